@@ -117,6 +117,13 @@ HATPIN_FUNCTION(PIN_CALLBACK, PIN_AddDetachFunctionProbed,
 HATPIN_FUNCTION(BOOL, PIN_IsAttaching, (void));
 HATPIN_FUNCTION(UINT32, PIN_GetInitialThreadCount, (void));
 
+/* The bytes in one of the program's pointers: 8, or 4 for a 32-bit program. Known from main on. */
+HATPIN_FUNCTION(UINT32, HATPIN_PointerSize, (void));
+
+/* Says, before PIN_StartProgram, that the tool goes by HATPIN_PointerSize and not by the size of
+ * ADDRINT. Otherwise a 32-bit program gets a warning, unless the tool is built with -m32. */
+HATPIN_FUNCTION(VOID, HATPIN_ServeBothWordSizes, (void));
+
 /* The process id, which the tool shares with the program. */
 HATPIN_FUNCTION(INT, PIN_GetPid, (void));
 

@@ -33,7 +33,8 @@ typedef enum {
 } HATPIN_EXIT_REASON;
 HATPIN_FUNCTION(VOID, HATPIN_RTN_InsertExitCall, (RTN rtn, AFUNPTR function, ...));
 
-/* Every standard means the platform's own on x86-64. */
+/* In a 32-bit program the default is cdecl, and CALLINGSTD_REGPARMS is gcc's regparm(3). In a
+ * 64-bit one they are all the platform's own. */
 typedef enum {
     CALLINGSTD_INVALID,
     CALLINGSTD_DEFAULT,

@@ -13,6 +13,7 @@
 #include "api/images.h"
 #include "api/knobs.h"
 #include "api/runtime.h"
+#include "api/view.h"
 #include "base/fail.h"
 #include "base/options.h"
 #include "core/engine.h"
@@ -126,6 +127,7 @@ static _Noreturn void start_program(const char *call) {
     TOOL_CHECK(initialised, "%s: the options have not been read; call PIN_Init first", call);
     TOOL_CHECK(!started, "%s: the program is running already; call it once, from main", call);
     started = true;
+    view_warn_of_mismatch();
     engine_run_program();
 }
 

@@ -7,6 +7,7 @@ static void check_facts(CONTEXT *context, THREADID thread, ADDRINT value) {
     const ADDRINT *facts = (const ADDRINT *)value;
     BOOL found = false;
     CHECK_EQ(PIN_GetPid(), facts[0]);
+    CHECK_EQ(HATPIN_PointerSize(), sizeof(void *));
     CHECK_EQ(PIN_GetAuxVectorValue(AT_ENTRY, &found), facts[1]);
     CHECK(found);
     CHECK_EQ(PIN_GetAuxVectorValue(AT_PHDR, NULL), facts[2]);
@@ -70,6 +71,7 @@ int main(int argc, char **argv) {
     PIN_GetAuxVectorValue(AT_ENTRY, &found);
     CHECK(!found);
     CHECK(!PIN_CheckReadAccess(NULL) && PIN_CheckWriteAccess(&found));
+    HATPIN_ServeBothWordSizes();
     on_marks(marked);
     PIN_StartProgram();
 }

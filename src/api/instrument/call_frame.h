@@ -30,9 +30,6 @@ _Static_assert(offsetof(CallFrame, vectors) == FRAME_VECTORS &&
                    offsetof(CallFrame, stack) == FRAME_STACK && sizeof(CallFrame) == FRAME_BYTES,
                "call_frame.S uses these offsets");
 
-static const uint8_t argument_registers[INTEGER_ARGUMENTS] = {X86_RDI, X86_RSI, X86_RDX,
-                                                              X86_RCX, X86_R8,  X86_R9};
-
 static inline void call_frame_start(CallFrame *frame) {
     frame->vector_count = frame->stack_count = frame->integer_count = 0;
 }

@@ -1,45 +1,40 @@
 /* The arguments that follow from a calling convention: a function's, or the kernel's. */
+#include <string.h>
+
 #include "api/instrument/lowering.h"
-#include "api/instrument/proto.h"
 #include "x86/shape.h"
 
 enum { SYSCALL_ARGUMENTS = 6 };
 
-/* Where a function finds one of its arguments, or leaves its result. */
-typedef struct {
-    REG reg;         /* REG_INVALID_ for the stack, ... */
-    uint64_t offset; /* ... at this distance from the stack pointer */
-    bool is_float;
-} Home;
+static const Signature *signature_of(const Lowering *lowering) {
+    static const Signature unknown;
+    return lowering->spec->proto ? lowering->spec->proto : &unknown;
+}
 
-static bool is_float_parameter(PROTO proto, uint32_t number) {
-    return proto && number < proto->count && parg_is_float(proto->parameters[number]);
+static const Convention *convention_of(const Lowering *lowering) {
+    return convention_at(lowering->site->step->address, signature_of(lowering)->standard);
 }
 
 static Home argument_home(const Lowering *lowering, bool at_entry) {
     uint64_t number = lowering->argument->operand;
     lowering_require(lowering, number < MAX_VALUES,
                      "has too high a number; follow it with the argument's, counted from 0");
-    int word_size = lowering->site->plan->word_size;
-    bool uses_registers = word_size == 8;
-    int integers = 0, vectors = 0, stack_words = at_entry; /* past the return address */
+    const Signature *signature = signature_of(lowering);
+    Placement placement = placement_start(convention_of(lowering), signature->result, at_entry);
     Home home = {0};
-    for (uint32_t i = 0; i <= number; i++) {
-        home = (Home){REG_INVALID_, 0, is_float_parameter(lowering->spec->proto, i)};
-        if (uses_registers && home.is_float && vectors < VECTOR_ARGUMENTS)
-            home.reg = REG_XMM0 + vectors++;
-        else if (uses_registers && !home.is_float && integers < INTEGER_ARGUMENTS)
-            home.reg = register_from_gpr(argument_registers[integers++]);
-        else
-            home.offset = word_size * stack_words++;
-    }
+    for (uint32_t i = 0; i <= number; i++)
+        home = placement_next(&placement, signature->parameters[i]);
     return home;
 }
 
-static Home result_home(const Lowering *lowering) {
-    PROTO proto = lowering->spec->proto;
-    bool is_float = proto && parg_is_float(proto->result);
-    return (Home){is_float ? REG_XMM0 : register_from_gpr(X86_RAX), 0, is_float};
+/* Tools also ask for the result of a routine that has none. */
+static Home returned_home(const Lowering *lowering) {
+    Home home = result_home(convention_of(lowering), signature_of(lowering)->result);
+    return home.kind == HOME_NOWHERE ? result_home(convention_of(lowering), (ValueType){0}) : home;
+}
+
+static Home return_address_home(const Lowering *lowering) {
+    return (Home){.kind = HOME_STACK, .bytes = lowering->site->plan->word_size};
 }
 
 static Home syscall_argument_home(const Lowering *lowering) {
@@ -54,13 +49,28 @@ static Home syscall_argument_home(const Lowering *lowering) {
     bool is_32_bit = site->plan->word_size == 4 ||
                      (site->ins.index && site->step->shape->mnemonic == ZYDIS_MNEMONIC_INT);
     SyscallAbi abi = is_32_bit ? SYSCALL_ABI_32 : SYSCALL_ABI_64;
-    return (Home){.reg = register_from_gpr(registers[abi][number])};
+    return (Home){.kind = HOME_GPR, .index = registers[abi][number]};
+}
+
+/* Whether the tool's function takes the register or stack word as it stands. */
+static bool is_plain_word(const Lowering *lowering, Home home) {
+    bool needs_sign = home.type.kind == PARG_LONG && home.bytes < home.type.bytes;
+    return (home.kind == HOME_GPR || home.kind == HOME_STACK) && !needs_sign &&
+           home.bytes <= lowering->site->plan->word_size;
 }
 
 static Value value_at(Lowering *lowering, Home home) {
-    lowering->detail->floats |= (ValueSet)home.is_float << lowering->position;
-    return home.reg == REG_INVALID_ ? (Value){.kind = VALUE_STACK_WORD, .constant = home.offset}
-                                    : lower_register(lowering, home.reg);
+    lowering->detail->floats |= (ValueSet)type_is_float(home.type) << lowering->position;
+    if (is_plain_word(lowering, home))
+        return home.kind == HOME_GPR ? lower_register(lowering, register_from_gpr(home.index))
+                                     : (Value){.kind = VALUE_STACK_WORD, .constant = home.offset};
+    if (lowering->site->deferred) {
+        Value value = {.kind = VALUE_HOME};
+        memcpy(&value.constant, &home, sizeof home);
+        return value;
+    }
+    lowering_convert(lowering, CONVERT_HOME_VALUE)->home = home;
+    return value_constant(0);
 }
 
 static Value value_at_entry(Lowering *lowering, Home home) {
@@ -69,10 +79,10 @@ static Value value_at_entry(Lowering *lowering, Home home) {
 }
 
 static Value reference_to(Lowering *lowering, Home home) {
-    if (home.reg != REG_INVALID_)
-        return lower_reference(lowering, home.reg, CONVERT_REGISTER_REFERENCE);
-    lowering_convert(lowering, CONVERT_STACK_REFERENCE);
-    return value_constant(home.offset);
+    if (home.kind == HOME_VECTOR)
+        return lower_reference(lowering, REG_XMM0 + home.index, CONVERT_REGISTER_REFERENCE);
+    lowering_convert(lowering, CONVERT_HOME_REFERENCE)->home = home;
+    return value_constant(0);
 }
 
 Value lower_convention_argument(Lowering *lowering) {
@@ -100,11 +110,11 @@ Value lower_convention_argument(Lowering *lowering) {
     case IARG_FUNCARG_ENTRYPOINT_REFERENCE:
         return reference_to(lowering, argument_home(lowering, true));
     case IARG_FUNCRET_EXITPOINT_VALUE:
-        return value_at(lowering, result_home(lowering));
+        return value_at(lowering, returned_home(lowering));
     case IARG_FUNCRET_EXITPOINT_REFERENCE:
-        return reference_to(lowering, result_home(lowering));
+        return reference_to(lowering, returned_home(lowering));
     case IARG_RETURN_IP:
-        return value_at_entry(lowering, (Home){.reg = REG_INVALID_});
+        return value_at_entry(lowering, return_address_home(lowering));
     default: /* IARG_SYSCALL_NUMBER */
         return value_word(X86_RAX);
     }

@@ -8,6 +8,7 @@
 #include "api/instrument/buffers.h"
 #include "api/instrument/site.h"
 #include "api/instrument/xsave_size.h"
+#include "api/view.h"
 #include "base/fail.h"
 
 /* Tools lay a union of this size over the copy of any register. */
@@ -42,6 +43,10 @@ static size_t register_copy_bytes(REG reg) {
     return align_up(register_place(reg).bytes, SMALLEST_REGISTER_COPY);
 }
 
+typedef struct {
+    uint64_t value, original;
+} HomeCopy;
+
 /* How much memory the converted argument points at. */
 static size_t space_for(const Conversion *conversion) {
     switch (conversion->kind) {
@@ -51,6 +56,8 @@ static size_t space_for(const Conversion *conversion) {
         return register_copy_bytes(conversion->reg);
     case CONVERT_REGISTER_REFERENCE: /* a second copy tells whether the first was changed */
         return 2 * register_copy_bytes(conversion->reg);
+    case CONVERT_HOME_REFERENCE:
+        return sizeof(HomeCopy);
     case CONVERT_ELEMENTS:
         return sizeof(HATPIN_ELEMENTS);
     case CONVERT_ACCESS_LIST:
@@ -80,6 +87,28 @@ static void write_back(Machine *machine, REG reg, const uint8_t *copy) {
         context_write(context_view(machine), reg, copy, blame);
 }
 
+/* A tool that writes a 64-bit ADDRINT there must not reach the next slot, nor the upper half of an
+ * i386 register. */
+static bool is_shown_as_copy(Home home) {
+    if (home.kind == HOME_STACK || home.kind == HOME_BEHIND_GPR)
+        return engine_word_size() == 4 && home.bytes < sizeof(uint64_t);
+    return home.kind != HOME_GPR || engine_word_size() == 4;
+}
+
+static uint64_t refer_to_home(Machine *machine, Home home, HomeCopy *copy) {
+    if (is_shown_as_copy(home)) {
+        copy->value = copy->original = home_read(home, machine);
+        return (uintptr_t)copy;
+    }
+    return home.kind == HOME_GPR ? (uintptr_t)&machine->gpr[home.index]
+                                 : home_address(home, machine);
+}
+
+static void write_back_to_home(Machine *machine, Home home, const HomeCopy *copy) {
+    if (is_shown_as_copy(home) && copy->value != copy->original)
+        home_write(home, machine, copy->value);
+}
+
 static uint64_t translated_address(Thread *thread, PIN_MEM_TRANS_INFO info, uint64_t address) {
     info.threadIndex = thread_id(thread);
     info.addr = address;
@@ -105,8 +134,10 @@ static uint64_t convert(Thread *thread, const Conversion *conversion, uint64_t v
         return (uintptr_t)copy_register(machine, conversion->reg, space);
     case CONVERT_REGISTER_REFERENCE:
         return (uintptr_t)refer_to_register(machine, conversion->reg, space);
-    case CONVERT_STACK_REFERENCE:
-        return machine->gpr[X86_RSP] + value;
+    case CONVERT_HOME_VALUE:
+        return home_read(conversion->home, machine);
+    case CONVERT_HOME_REFERENCE:
+        return refer_to_home(machine, conversion->home, space);
     case CONVERT_TIME_STAMP:
         return __rdtsc();
     case CONVERT_SYSCALL_RESULT:
@@ -173,6 +204,9 @@ void invoke_with_frame(Thread *thread, const Request *request, uint64_t *values,
         const Conversion *conversion = &detail->conversions[i];
         if (conversion->kind == CONVERT_REGISTER_REFERENCE)
             write_back(machine, conversion->reg, guest_pointer(values[conversion->position]));
+        if (conversion->kind == CONVERT_HOME_REFERENCE)
+            write_back_to_home(machine, conversion->home,
+                               guest_pointer(values[conversion->position]));
     }
     if (detail->result != REG_INVALID_)
         context_write(context_view(machine), detail->result, &frame->integers[0], blame);
@@ -202,6 +236,7 @@ uint64_t invoke_fill(Thread *thread, const Request *request, uint64_t *values) {
 static uint64_t present_value(Thread *thread, const Value *value) {
     Machine *machine = thread_machine(thread);
     uint64_t word = 0;
+    Home home;
     switch (value->kind) {
     case VALUE_WORD:
         return machine->word[value->index] >> value->shift & UINT64_MAX >> (64 - 8 * value->bytes);
@@ -212,6 +247,9 @@ static uint64_t present_value(Thread *thread, const Value *value) {
         return thread_id(thread);
     case VALUE_ANY_REGISTER:
         return low_word_of(machine, value->constant);
+    case VALUE_HOME:
+        memcpy(&home, &value->constant, sizeof home);
+        return home_read(home, machine);
     default:
         return value->constant;
     }

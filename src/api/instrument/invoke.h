@@ -6,6 +6,7 @@
 #pragma once
 
 #include "api/instrument/call_frame.h"
+#include "api/instrument/convention.h"
 #include "api/instrument/elements.h"
 #include "core/engine.h"
 
@@ -15,7 +16,8 @@ typedef enum {
     CONVERT_REGISTER_VALUE,
     CONVERT_REGISTER_COPY,
     CONVERT_REGISTER_REFERENCE,
-    CONVERT_STACK_REFERENCE, /* the value is an offset from the stack pointer */
+    CONVERT_HOME_VALUE,
+    CONVERT_HOME_REFERENCE,
     CONVERT_TIME_STAMP,
     CONVERT_SYSCALL_RESULT, /* the value is what the kernel returned */
     CONVERT_SYSCALL_ERRNO,
@@ -33,6 +35,7 @@ typedef struct {
     uint8_t position; /* of the value that it replaces */
     union {
         REG reg;
+        Home home;
         OperandLayout layout;
         PIN_MEM_TRANS_INFO translation;
         struct {
@@ -63,8 +66,9 @@ uint64_t invoke_fill(Thread *thread, const Request *request, uint64_t *values);
 /* Makes the call, and leaves its results in `frame`. */
 void invoke_with_frame(Thread *thread, const Request *request, uint64_t *values, CallFrame *frame);
 
-/* A kind of Value that only a deferred request has: any register, named by `constant`. */
-enum { VALUE_ANY_REGISTER = 0x80 };
+/* Kinds of Value that only a deferred request has. `constant` holds a REG, or a Home. */
+enum { VALUE_ANY_REGISTER = 0x80, VALUE_HOME };
+_Static_assert(sizeof(Home) == sizeof(uint64_t), "a Home fits a Value");
 
 /* Computes those of a deferred request's values that are in `wanted`, from the present state. */
 void deferred_values(Thread *thread, const Request *request, ValueSet wanted, uint64_t *values);

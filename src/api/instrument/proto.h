@@ -4,16 +4,23 @@
 #include "hatpin.h"
 #include "plan/plan.h"
 
-struct HATPIN_PROTO {
-    PARG_TYPE result;
-    uint32_t count;
-    uint8_t parameters[MAX_VALUES]; /* each a PARG_TYPE */
-};
+/* The type of a parameter or result. PARG_INVALID stands for a word of unknown type. */
+typedef struct {
+    uint8_t kind;  /* a PARG_TYPE */
+    uint8_t bytes; /* in the tool */
+} ValueType;
 
-static inline bool parg_is_float(PARG_TYPE type) {
-    return type == PARG_FLOAT || type == PARG_DOUBLE;
+typedef struct HATPIN_PROTO {
+    CALLINGSTD_TYPE standard;
+    ValueType result;
+    uint32_t count;
+    ValueType parameters[MAX_VALUES];
+} Signature;
+
+static inline bool type_is_float(ValueType type) {
+    return type.kind == PARG_FLOAT || type.kind == PARG_DOUBLE;
 }
 
-/* Reads the type of the next parameter, after `count` others. False at PIN_PARG_END(). */
-bool parg_read(va_list *list, uint32_t count, PARG_T *parg, const char *call);
-void parg_check(PARG_T parg, const char *call);
+ValueType type_of_parg(PARG_T parg, const char *call);
+/* Reads the type of the next parameter, and appends it. False at PIN_PARG_END(). */
+bool signature_read_parameter(Signature *signature, va_list *list, const char *call);

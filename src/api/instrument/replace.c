@@ -2,7 +2,6 @@
 
 #include "api/instrument/guest_call.h"
 #include "api/instrument/lowering.h"
-#include "api/instrument/proto.h"
 #include "api/instrument/replay.h"
 #include "api/instrument/routine.h"
 #include "api/instrument/routine_exit.h"
@@ -12,7 +11,8 @@
 typedef struct {
     const Request *call;
     bool has_list;
-    PARG_TYPE result; /* PARG_INVALID without a prototype */
+    const Convention *convention;
+    const Signature *signature; /* null without a prototype */
 } Replacement;
 
 static Table replacements; /* by address; needs the engine lock */
@@ -29,7 +29,7 @@ static bool intercepts(GuestAddress pc) {
     return replacement_at(pc);
 }
 
-static void return_to_caller(Thread *thread) {
+static void return_to_caller(Thread *thread, int popped_bytes) {
     Machine *machine = thread_machine(thread);
     GuestAddress caller = 0;
     if (!guest_read(&caller, machine->gpr[X86_RSP], engine_word_size())) {
@@ -39,6 +39,7 @@ static void return_to_caller(Thread *thread) {
     machine->pc = caller;
     machine->gpr[X86_RSP] += engine_word_size();
     routine_exits_notice_return(thread);
+    machine->gpr[X86_RSP] += popped_bytes;
 }
 
 static void intercept(Thread *thread) {
@@ -55,24 +56,27 @@ static void intercept(Thread *thread) {
         deferred_values(thread, call, ~(ValueSet)0, values);
         invoke_with_frame(thread, call, values, &frame);
     } else {
-        call_frame_from_guest(&frame, machine);
+        call_frame_from_guest(&frame, replacement->convention, machine);
         call_frame_call(call->function, &frame);
     }
-    call_frame_return_to_guest(&frame, replacement->result, machine);
-    return_to_caller(thread);
+    return_to_caller(thread, call_frame_return_to_guest(&frame, replacement->convention,
+                                                        replacement->signature, machine));
 }
 
 AFUNPTR replace_routine(RTN rtn, const CallSpec *spec, bool has_list, bool is_probed) {
     engine_lock();
     GuestAddress entry = routine_entry(rtn, spec->call);
+    const Signature *signature =
+        spec->proto ? arena_copy(&memory, spec->proto, sizeof *signature) : NULL;
     Site site = {.call = spec->call,
                  .plan = &(Plan){.word_size = engine_word_size(), .arena = &memory},
                  .step = &(Step){.address = entry},
                  .deferred = true,
-                 .original = is_probed ? guest_function_thunk(entry, spec->call)
+                 .original = is_probed ? guest_function_thunk(entry, signature, spec->call)
                                        : (AFUNPTR)guest_pointer(entry)};
-    Replacement replacement = {lower_for_later(spec, &site), has_list,
-                               spec->proto ? spec->proto->result : PARG_INVALID};
+    Replacement replacement = {
+        lower_for_later(spec, &site), has_list,
+        convention_at(entry, signature ? signature->standard : CALLINGSTD_DEFAULT), signature};
     table_set(&replacements, entry, arena_copy(&memory, &replacement, sizeof replacement));
     hooks.intercept = intercept;
     hooks.intercepts = intercepts;
