@@ -9,6 +9,7 @@
 #include "syscalls.h"
 #include "signals.h"
 #include "debugger.h"
+#include "fork_server.h"
 /* clang-format on */
 
 #endif

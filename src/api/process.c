@@ -11,6 +11,7 @@
 #include "api/runtime.h"
 #include "base/fail.h"
 #include "core/engine.h"
+#include "linux/fork_server/fork_server.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's name */
 void __cxa_finalize(void *library);
@@ -46,6 +47,7 @@ static void on_program_loaded(Thread *thread, const LoadedProgram *program) {
     atexit(stop_before_destructors);
     for (const uint64_t *pair = program->auxv; pair[0] && auxv_count < COUNT_OF(auxv); pair += 2)
         auxv[auxv_count++] = (Elf64_auxv_t){pair[0], {pair[1]}};
+    fork_server_note_arguments(program);
     images_announce_initial(program);
     CALLBACKS_RUN(&start_callbacks, APPLICATION_START_CALLBACK);
 }
@@ -63,6 +65,8 @@ static void on_exit_of_program(int status) {
     }
     images_unload_all();
     CALLBACKS_RUN(&fini_callbacks, FINI_CALLBACK, status);
+    if (fork_server_is_child())
+        return;
 
     /* What libc's exit does, short of ending the process: that may be due to die of a signal. The
      * lock is let go because a destructor may join a thread that needs it. */

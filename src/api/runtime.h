@@ -15,6 +15,9 @@ void process_connect(void);
 /* children.c */
 void children_connect(void);
 
+/* fork_server.c */
+void fork_server_note_arguments(const LoadedProgram *program);
+
 /* threads.c */
 void threads_connect(void);
 /* The caller, which `call` needs to be one of the program's threads. */

@@ -13,7 +13,11 @@ typedef struct Dependent {
     uint16_t start, end; /* within the page */
 } Dependent;
 
+LinkVisitor *links_on_unlinked;
+
 static void unlink_branch(Generation *generation, Link *link) {
+    if (links_on_unlinked && !link->dead)
+        links_on_unlinked(generation, link);
     if (!link->stub)
         link->stub = cache_offset(generation, backend_emit_stub(generation, link));
     backend_patch(cache_at(generation, link->end), link->form, cache_at(generation, link->stub));
@@ -80,6 +84,21 @@ void translation_depends_on(Generation *generation, Translation *translation, Gu
         *dependent = (Dependent){cache_offset(generation, translation), *head,
                                  offset_in_page(start, page), offset_in_page(end, page)};
         *head = cache_offset(generation, dependent);
+    }
+}
+
+void links_visit_unlinked(Generation *generation, LinkVisitor *visit) {
+    const Table *pages = &generation->pages;
+    for (const TableCell *cell = pages->cells; cell < pages->cells + pages->capacity; cell++) {
+        for (CacheOffset at = cell->value ? *(CacheOffset *)cell->value : 0; at;) {
+            const Dependent *dependent = cache_at(generation, at);
+            const Translation *translation = cache_at(generation, dependent->translation);
+            Link *links = cache_at(generation, translation->links);
+            for (Link *link = links; link < links + translation->link_count; link++)
+                if (link->stub && !link->next_incoming && !link->dead)
+                    visit(generation, link);
+            at = dependent->next;
+        }
     }
 }
 

@@ -20,6 +20,9 @@ enum {
 static Arena arena;
 static Step steps[MAX_STEPS];
 static uint8_t window[MAX_TRACE_BYTES + 8]; /* with room for the decoder's wide reads */
+static bool is_ahead;
+
+void (*translate_on_miss)(Key key);
 
 typedef struct {
     size_t size;
@@ -179,7 +182,8 @@ static bool translate_trace(Thread *thread, Key key, CacheAddress after) {
     DecodeResult result =
         decode_trace(&plan, key, fetched.size, in_sequence ? sequence.end : sequence.start);
     if (result != DECODE_DONE) {
-        raise_undecodable(thread, result, address + fetched.size);
+        if (!is_ahead)
+            raise_undecodable(thread, result, address + fetched.size);
         return false;
     }
     if (hooks.instrument && is_shown) {
@@ -229,6 +233,8 @@ static CacheAddress translate_locked(Thread *thread, Key key, Link *from) {
 
 CacheAddress translate(Thread *thread, Key key, Link *from) {
     engine_lock();
+    if (translate_on_miss)
+        translate_on_miss(key);
     uint64_t start = options.stats ? stats_clock_ns() : 0;
     CacheAddress code = translate_locked(thread, key, from);
     if (options.stats)
@@ -236,4 +242,12 @@ CacheAddress translate(Thread *thread, Key key, Link *from) {
     engine_unlock();
     system_cancel_restartable();
     return code;
+}
+
+void translate_ahead(Thread *thread, Key key, Link *from) {
+    engine_lock();
+    is_ahead = true;
+    translate(thread, key, from);
+    is_ahead = false;
+    engine_unlock();
 }

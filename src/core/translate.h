@@ -14,3 +14,7 @@ static inline Key key_to_resume(Key key) {
  * branch that asked for it, if any. Returns the code for key_to_resume, or null after raising the
  * fault that the guest gets for running there. */
 CacheAddress translate(Thread *thread, Key key, Link *from);
+/* The same for code that the thread is not about to run, so it raises nothing. */
+void translate_ahead(Thread *thread, Key key, Link *from);
+/* If set, hears of each call of `translate`, under the engine lock. */
+extern void (*translate_on_miss)(Key key);

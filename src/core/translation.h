@@ -116,6 +116,11 @@ Origin recovery_find_boundary(const Generation *generation, CacheAddress address
 
 /* Links the branch if its target is translated, else points it at its stub. */
 void link_resolve(Generation *generation, Link *link);
+/* If set, hears of each branch that is pointed at its stub. */
+typedef void LinkVisitor(Generation *generation, Link *link);
+extern LinkVisitor *links_on_unlinked;
+/* Those that lead to their stubs now, some of them more than once. */
+void links_visit_unlinked(Generation *generation, LinkVisitor *visit);
 /* Has the translation invalidated when these guest bytes change. */
 void translation_depends_on(Generation *generation, Translation *translation, GuestAddress start,
                             GuestAddress end);

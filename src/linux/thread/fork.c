@@ -9,7 +9,7 @@
 
 enum { STACK_GAP_BYTES = 1024 };
 
-static void become_forked_child(const Clone *clone, Thread *self) {
+void thread_survive_fork(Thread *self) {
     SystemThread *system = self->system;
     FOR_EACH_THREAD(thread) {
         if (thread != self) {
@@ -24,8 +24,12 @@ static void become_forked_child(const Clone *clone, Thread *self) {
     self->interrupt_in_flight = 0;
     system_thread_begin(self);
     system->signals.held = 0;
+}
+
+static void become_forked_child(const Clone *clone, Thread *self) {
+    thread_survive_fork(self);
     if (clone->arguments.flags & CLONE_CLEAR_SIGHAND)
-        signals_reset_handlers(system->signals.actions);
+        signals_reset_handlers(self->system->signals.actions);
     clone_prepare_machine(clone, thread_machine(self));
 }
 

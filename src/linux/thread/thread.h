@@ -48,3 +48,5 @@ void clone_take_actions(const Clone *clone, SystemThread *child, Actions *own);
 /* fork.c; signals are blocked. */
 long clone_process(const Clone *clone);
 long clone_borrowing_thread(const Clone *clone);
+/* In a child with a copy of our memory: makes the calling thread its only one. */
+void thread_survive_fork(Thread *self);

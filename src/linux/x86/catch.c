@@ -8,6 +8,7 @@
 
 #include "core/system.h"
 #include "linux/attach/attach.h"
+#include "linux/fork_server/fork_server.h"
 #include "linux/memory/watched_pages.h"
 #include "linux/process.h"
 #include "linux/signal/state.h"
@@ -236,6 +237,11 @@ void catch_signal(int number, siginfo_t *info, void *argument) {
     bool ours = is_interrupt(info) || take_detach_request(thread, info);
     if (number == INTERRUPT_SIGNAL)
         __atomic_store_n(&thread->interrupt_in_flight, 0, __ATOMIC_SEQ_CST);
+    if (!ours && fork_server_is_serving()) {
+        if (!fork_server_survives(info, context))
+            die_at_once(info);
+        return;
+    }
     if (!ours)
         keep_for_delivery(thread, info, context);
     if (thread->cpu.attention)

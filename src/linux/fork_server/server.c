@@ -1,0 +1,158 @@
+/* Every page that a child touches costs it a fault, and every page that the server writes between
+ * two forks costs another. So all that can be is done once, when the process becomes a server. */
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "base/fail.h"
+#include "core/warming.h"
+#include "linux/fork_server/fork_server.h"
+#include "linux/thread/thread.h"
+
+enum { MISS_PIPE_BYTES = 1 << 20, MISSES_AT_ONCE = 128 };
+
+static struct {
+    bool is_serving, is_child;
+    bool is_alone;  /* no other thread can hold a lock of libc's */
+    bool is_warmed; /* the tables have all that is translated */
+    int misses[2];  /* a pipe, since a guest's wild write could reach shared memory */
+    int *clear_tid; /* the guest's */
+    int *kept_tid;  /* where the guest's libc keeps the thread's id, if that is known */
+    void *robust_list;
+    size_t robust_list_bytes;
+} server;
+
+bool fork_server_is_serving(void) {
+    return server.is_serving;
+}
+
+bool fork_server_is_child(void) {
+    return server.is_child;
+}
+
+bool fork_server_survives(siginfo_t *info, void *context) {
+    void (*tool_handler)(int, void *, void *) = host_tool_handler(info->si_signo);
+    if (tool_handler)
+        tool_handler(info->si_signo, info, context);
+    return tool_handler || !signal_ends_process(info->si_signo);
+}
+
+/* A full pipe drops the report, and the next child makes it again. */
+static void send_miss(const Miss *miss) {
+    RAW_SYSCALL(SYS_write, server.misses[1], miss, sizeof *miss);
+}
+
+static void open_miss_pipe(void) {
+    int ends[2];
+    long result = RAW_SYSCALL(SYS_pipe2, ends, O_NONBLOCK | O_CLOEXEC);
+    if (result)
+        fail(EXIT_HATPIN_FAILED, "the fork server cannot open a pipe; raise ulimit -n");
+    RAW_SYSCALL(SYS_fcntl, ends[0], F_SETPIPE_SZ, MISS_PIPE_BYTES);
+    for (int i = 0; i < 2; i++) {
+        server.misses[i] = host_descriptor_hide(ends[i]);
+        host_descriptor_hold(&server.misses[i]);
+    }
+}
+
+static void warm_cache(Thread *thread) {
+    Miss misses[MISSES_AT_ONCE];
+    for (long size; (size = RAW_SYSCALL(SYS_read, server.misses[0], misses, sizeof misses)) > 0;) {
+        engine_lock();
+        warming_translate(thread, misses, size / sizeof *misses);
+        engine_unlock();
+        server.is_warmed = false;
+    }
+    if (!server.is_warmed) {
+        engine_lock();
+        warming_fill_tables();
+        engine_unlock();
+        server.is_warmed = true;
+    }
+}
+
+static int *if_holds(GuestAddress address, int wanted) {
+    int found;
+    return guest_read(&found, address, sizeof found) && found == wanted ? guest_pointer(address)
+                                                                        : NULL;
+}
+
+/* The guest's libc does not hear of the fork. With the old id, its signals to its own thread would
+ * go to the server. glibc keeps the id in the word that the kernel clears, and musl in its TCB. */
+static void survey_guest_thread(Thread *thread) {
+    enum { MUSL_TID_WORD = 6 };
+    RAW_SYSCALL(SYS_get_robust_list, 0, &server.robust_list, &server.robust_list_bytes);
+    RAW_SYSCALL(SYS_prctl, PR_GET_TID_ADDRESS, &server.clear_tid);
+    server.kept_tid = if_holds((uintptr_t)server.clear_tid, thread->system_id);
+    if (!server.kept_tid)
+        server.kept_tid = if_holds(thread_machine(thread)->fs_base +
+                                       (GuestAddress)MUSL_TID_WORD * engine_word_size(),
+                                   thread->system_id);
+}
+
+/* SIGCHLD stays pending, for a wait with a time limit. */
+static void take_signals(Thread *thread) {
+    SignalState *state = signal_state(thread);
+    signals_block_all_now();
+    server.is_serving = true;
+    signals_hand_actions_to_kernel(&(Actions){0}, SIGNAL_BIT(SIGCHLD));
+    signals_requeue_all(state);
+    thread_take_attention(thread, ATTEND_SIGNAL);
+    signals_set_real_mask(SIGNAL_BIT(SIGCHLD));
+}
+
+static void give_signals_back(Thread *thread) {
+    const Actions *actions = signal_state(thread)->actions;
+    if (actions->of[SIGCHLD].handler || actions->of[SIGCHLD].flags || signal_is_watched(SIGCHLD))
+        signals_take_actions_back(actions, SIGNAL_BIT(SIGCHLD));
+    signals_unblock(thread);
+}
+
+static void become_server(Thread *thread) {
+    int depth = engine_unlock_all();
+    threads_stop_patiently();
+    engine_relock(depth + 1);
+    server.is_alone = threads_alive() == 1 && !attachment;
+    server.is_warmed = false;
+    served_children_forget();
+    warming_report_to(NULL);
+    warming_start();
+    engine_unlock();
+    open_miss_pipe();
+    survey_guest_thread(thread);
+    take_signals(thread);
+}
+
+static void become_child(Thread *thread) {
+    int parent = thread->process_id;
+    server.is_serving = false;
+    server.is_child = true;
+    thread_survive_fork(thread);
+    RAW_SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    if (RAW_SYSCALL(SYS_getppid) != parent)
+        RAW_SYSCALL(SYS_kill, thread->process_id, SIGKILL);
+    if (server.kept_tid)
+        *server.kept_tid = thread->system_id;
+    if (server.robust_list)
+        RAW_SYSCALL(SYS_set_robust_list, server.robust_list, server.robust_list_bytes);
+    warming_report_to(send_miss);
+    give_signals_back(thread);
+}
+
+long fork_server_fork(Thread *thread) {
+    enum { FLAGS = SIGCHLD | CLONE_CHILD_CLEARTID };
+    if (!server.is_serving)
+        become_server(thread);
+    warm_cache(thread);
+    bool needs_locks = !server.is_alone || host_has_tool_threads();
+    if (needs_locks)
+        engine_lock();
+    long result = needs_locks ? host_fork(FLAGS, NULL, server.clear_tid)
+                              : RAW_SYSCALL(SYS_clone, FLAGS, 0, NULL, server.clear_tid);
+    if (result == 0)
+        become_child(thread);
+    else if (result > 0)
+        served_children_add((int)result);
+    if (needs_locks)
+        engine_unlock();
+    return result;
+}
