@@ -110,6 +110,8 @@ HATPIN_FUNCTION(BOOL, IMG_IsMainExecutable, (IMG img));
 HATPIN_FUNCTION(BOOL, IMG_IsStaticExecutable, (IMG img));
 HATPIN_FUNCTION(BOOL, IMG_IsInterpreter, (IMG img));
 HATPIN_FUNCTION(BOOL, IMG_IsVDSO, (IMG img));
+/* Whether it is a Windows program or DLL, whose code follows the conventions of Windows. */
+HATPIN_FUNCTION(BOOL, HATPIN_IMG_IsPE, (IMG img));
 /* Whether it, or its separate debug file, has a table of source lines. */
 HATPIN_FUNCTION(BOOL, IMG_hasLinesData, (IMG img));
 
@@ -168,7 +170,7 @@ HATPIN_FUNCTION(ADDRINT, SYM_Value, (SYM sym));
 HATPIN_FUNCTION(UINT32, SYM_Index, (SYM sym));
 /* Whether other images can link to it. */
 HATPIN_FUNCTION(BOOL, SYM_Dynamic, (SYM sym));
-/* Whether the file lacks it: a PLT entry, an ifunc's implementation or a made-up routine. */
+/* Whether the file lacks it: an import stub, an ifunc's implementation or a made-up routine. */
 HATPIN_FUNCTION(BOOL, SYM_GeneratedByPin, (SYM sym));
 /* Whether it names the code that an indirect function runs, or the code that makes that choice. */
 HATPIN_FUNCTION(BOOL, SYM_IFuncImplementation, (SYM sym));
@@ -183,7 +185,8 @@ HATPIN_FUNCTION(SEC, RTN_Sec, (RTN rtn));
 /* The handle that stands for no routine, and the test for it. */
 HATPIN_FUNCTION(RTN, RTN_Invalid, (void));
 HATPIN_FUNCTION(BOOL, RTN_Valid, (RTN rtn));
-/* Finds a routine by any of its names. An indirect function gives its implementation. */
+/* Finds a routine by any of its names. An indirect function gives its implementation, and a
+ * forwarded export the routine that it leads to, in another image, once that is loaded. */
 HATPIN_FUNCTION(RTN, RTN_FindByName, (IMG img, const CHAR *name));
 /* The routine whose range holds an address; and its name, or "" if there is none. */
 HATPIN_FUNCTION(RTN, RTN_FindByAddress, (ADDRINT address));
@@ -205,7 +208,8 @@ HATPIN_FUNCTION(AFUNPTR, RTN_Funptr, (RTN rtn));
 /* The bytes of its own code, and the distance to the next routine or the end of the section. */
 HATPIN_FUNCTION(USIZE, RTN_Size, (RTN rtn));
 HATPIN_FUNCTION(USIZE, RTN_Range, (RTN rtn));
-/* Whether it only fills a gap between symbols. It then has the name of its section. */
+/* Whether it only fills a gap between symbols. It then has the name of its section, or
+ * sub_ADDRESS if the function table of a PE file lists it. */
 HATPIN_FUNCTION(BOOL, RTN_IsArtificial, (RTN rtn));
 /* From the resolver of an indirect function to the code that it chooses, and back. */
 HATPIN_FUNCTION(RTN, RTN_IFuncImplementation, (RTN rtn));

@@ -26,6 +26,7 @@ PIN_CALLBACK IMG_AddUnloadFunction(IMAGECALLBACK function, VOID *data) {
 }
 
 static void announce(Image *image) {
+    image->is_announced = true;
     CALLBACKS_RUN(&load_callbacks, IMAGECALLBACK, img_for(image));
     if (!routine_callbacks.first)
         return;
@@ -33,6 +34,14 @@ static void announce(Image *image) {
     for (size_t i = 0; i < image->section_count; i++)
         for (const Routine *each = image->sections[i].first_routine; each; each = each->next)
             CALLBACKS_RUN(&routine_callbacks, RTN_INSTRUMENT_CALLBACK, rtn_for(each));
+}
+
+/* Images that come together are all listed first, since an indirect function or a forwarded export
+ * of one may lead into another. */
+static void announce_listed(void) {
+    for (Image *image = loaded_images.first; image; image = image->next)
+        if (!image->is_announced)
+            announce(image);
 }
 
 static void unload(Image *image) {
@@ -70,9 +79,11 @@ static void file_closed(int descriptor) {
 
 static void before_translation(Thread *thread, GuestAddress pc) {
     (void)thread;
-    Image *image = arrivals_settle_code(pc);
-    if (image)
-        announce(image);
+    bool any = false;
+    while (arrivals_settle_code(pc))
+        any = true;
+    if (any)
+        announce_listed();
     follow_arrivals();
 }
 
@@ -111,10 +122,10 @@ static Image *add_initial_file(LoadedFile file, ImageRole role) {
     return file.path ? add_initial(file_copy_of_path(file.path), file.path, file.bias, role) : NULL;
 }
 
-/* All are listed first, since an indirect function of one may lead into another. */
 void images_announce_initial(const LoadedProgram *program) {
     symbol_choices.shortest_name = common_knobs.short_name;
-    Image *main_image = add_initial_file(program->program, ROLE_PROGRAM);
+    bool is_wine = program->program.path && is_wine_loader(program->program.path);
+    Image *main_image = add_initial_file(program->program, is_wine ? ROLE_LIBRARY : ROLE_PROGRAM);
     add_initial_file(program->interpreter, ROLE_LOADER);
     if (program->vdso)
         add_initial(file_copy_of_memory(format_file_in_memory(program->vdso)), "[vdso]",
@@ -127,8 +138,7 @@ void images_announce_initial(const LoadedProgram *program) {
         image_with_routines(main_image);
         main_image->first_stack = 0;
     }
-    for (Image *image = loaded_images.first; image; image = image->next)
-        announce(image);
+    announce_listed();
 }
 
 /* The images stay as they are, so that Fini callbacks can still look addresses up. */

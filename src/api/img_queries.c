@@ -88,6 +88,10 @@ BOOL IMG_IsInterpreter(IMG img) {
     return has_role(img, ROLE_LOADER, __func__);
 }
 
+BOOL HATPIN_IMG_IsPE(IMG img) {
+    return IMG_Valid(img) && image_is_pe(IMAGE(img));
+}
+
 BOOL IMG_IsVDSO(IMG img) {
     return has_role(img, ROLE_VDSO, __func__);
 }

@@ -14,6 +14,7 @@ typedef struct Arrival {
     Image *image;
     char *path;
     int descriptor;
+    bool is_due;      /* a PE image that need not wait any longer */
     bool is_placed[]; /* for each segment */
 } Arrival;
 
@@ -62,7 +63,7 @@ static bool places(const Image *image, const ImageSegment *segment, Span memory,
 static bool place_segments(Arrival *arrival, Span memory, int protection, uint64_t offset) {
     const Image *image = arrival->image;
     bool any = false;
-    for (size_t i = 0; i < image->segment_count; i++) {
+    for (size_t i = 0; !image_is_pe(image) && i < image->segment_count; i++) {
         const ImageSegment *segment = &image->segments[i];
         if (places(image, segment, memory, offset) && !(segment->protection & ~protection))
             any = arrival->is_placed[i] = true;
@@ -70,21 +71,27 @@ static bool place_segments(Arrival *arrival, Span memory, int protection, uint64
     return any;
 }
 
-static Arrival *begin_arrival(GuestAddress start, int descriptor) {
-    Image *image =
-        format_recognises(descriptor) ? image_create(file_copy_of_descriptor(descriptor)) : NULL;
+static Arrival *begin_arrival(Span memory, int protection, int descriptor) {
+    GuestAddress start = memory.start;
+    bool is_load = elf_format.is_start_of_load(descriptor, memory.end - start, protection) ||
+                   pe_format.is_start_of_load(descriptor, memory.end - start, protection);
+    Image *image = is_load ? image_create(file_copy_of_descriptor(descriptor)) : NULL;
     if (!image)
         return NULL;
     if (image->segment_count)
         image->bias = start + image->segments[0].file_offset - image->segments[0].span.start;
     if (!image->segment_count || image->word_size != engine_word_size() ||
-        (image->kind == KIND_FIXED && image->bias)) {
+        (image->kind == KIND_FIXED && image->bias && !image->format->relocate)) {
         image_discard(image);
         return NULL;
     }
     Arrival *arrival = must_have(calloc(1, sizeof *arrival + image->segment_count));
-    *arrival = (Arrival){arrivals, image, path_of(descriptor, &image->file.status), descriptor};
-    return arrivals = arrival;
+    *arrival = (Arrival){
+        .image = image, .path = path_of(descriptor, &image->file.status), .descriptor = descriptor};
+    Arrival **last = &arrivals;
+    while (*last)
+        last = &(*last)->next;
+    return *last = arrival;
 }
 
 bool arrivals_note_mapping(Span memory, int protection, int descriptor, uint64_t offset) {
@@ -92,7 +99,7 @@ bool arrivals_note_mapping(Span memory, int protection, int descriptor, uint64_t
     for (Arrival *each = arrivals; each; each = each->next)
         if (each->descriptor == descriptor && place_segments(each, memory, protection, offset))
             return false;
-    Arrival *arrival = offset == 0 ? begin_arrival(memory.start, descriptor) : NULL;
+    Arrival *arrival = offset == 0 ? begin_arrival(memory, protection, descriptor) : NULL;
     if (arrival)
         place_segments(arrival, memory, protection, offset);
     return arrival;
@@ -105,12 +112,22 @@ static bool is_complete(const Arrival *arrival) {
     return true;
 }
 
+/* Wine's loader leaves the part of the program to the first PE file that is no DLL. */
+static Image *list_as_loaded(Image *image, const char *path) {
+    if (image_is_pe(image) && image->kind == KIND_FIXED &&
+        (!loaded_images.first || loaded_images.first->role != ROLE_PROGRAM))
+        image->role = ROLE_PROGRAM;
+    if (image->bias && image->format->relocate)
+        image->format->relocate(image);
+    return image_add(image, path, STATE_LOADED);
+}
+
 static Image *settle(Arrival **link) {
     Arrival *arrival = *link;
     *link = arrival->next;
     Image *image = NULL;
     if (is_complete(arrival))
-        image = image_add(arrival->image, arrival->path, STATE_LOADED);
+        image = list_as_loaded(arrival->image, arrival->path);
     else
         image_discard(arrival->image);
     free(arrival->path);
@@ -131,13 +148,16 @@ static Image *settle_matching(bool (*matches)(const Arrival *, Span), Span key) 
     return NULL;
 }
 
-static bool has_descriptor(const Arrival *arrival, Span descriptors) {
-    return (uint64_t)arrival->descriptor == descriptors.start;
+static bool is_due_or_has_descriptor(const Arrival *arrival, Span descriptors) {
+    return arrival->is_due || (uint64_t)arrival->descriptor == descriptors.start;
 }
 
-static bool is_complete_around(const Arrival *arrival, Span code) {
-    return code.start >= image_start(arrival->image) && code.start < image_end(arrival->image) &&
-           is_complete(arrival);
+static bool holds(const Arrival *arrival, GuestAddress address) {
+    return address >= image_start(arrival->image) && address < image_end(arrival->image);
+}
+
+static bool is_due_or_complete_around(const Arrival *arrival, Span code) {
+    return arrival->is_due || (holds(arrival, code.start) && is_complete(arrival));
 }
 
 static bool starts_within(const Arrival *arrival, Span memory) {
@@ -145,11 +165,26 @@ static bool starts_within(const Arrival *arrival, Span memory) {
 }
 
 Image *arrivals_settle_descriptor(int descriptor) {
-    return settle_matching(has_descriptor, (Span){descriptor, descriptor + 1});
+    for (Arrival *each = arrivals; each; each = each->next) {
+        if (each->descriptor != descriptor || !image_is_pe(each->image))
+            continue;
+        each->descriptor = -1;
+        each->is_placed[0] = true;
+        /* A DLL without an entry point may never run. */
+        each->is_due = each->image->entry == each->image->segments[0].span.start;
+    }
+    return settle_matching(is_due_or_has_descriptor, (Span){descriptor, descriptor + 1});
 }
 
 Image *arrivals_settle_code(GuestAddress pc) {
-    return settle_matching(is_complete_around, (Span){pc, pc + 1});
+    Arrival *running = arrivals;
+    while (running && !(image_is_pe(running->image) && holds(running, pc)))
+        running = running->next;
+    if (running)
+        running->is_placed[0] = true;
+    for (Arrival *each = arrivals; running && each; each = each->next)
+        each->is_due = image_is_pe(each->image) && is_complete(each);
+    return settle_matching(is_due_or_complete_around, (Span){pc, pc + 1});
 }
 
 Image *arrivals_settle_memory(Span memory) {

@@ -27,8 +27,12 @@ FileCopy file_copy_of_path(const char *path) {
     return copy;
 }
 
+FileCopy file_copy_of_zeros(size_t size) {
+    return (FileCopy){.bytes = map_privately(size, -1)};
+}
+
 FileCopy file_copy_of_memory(Bytes bytes) {
-    FileCopy copy = {.bytes = map_privately(bytes.size, -1)};
+    FileCopy copy = file_copy_of_zeros(bytes.size);
     if (copy.bytes.size)
         memcpy((void *)copy.bytes.at, bytes.at, bytes.size);
     return copy;

@@ -13,6 +13,8 @@ typedef struct {
 
 FileCopy file_copy_of_descriptor(int descriptor);
 FileCopy file_copy_of_path(const char *path);
+/* For a file that is made up in memory. */
+FileCopy file_copy_of_zeros(size_t size);
 FileCopy file_copy_of_memory(Bytes bytes);
 /* Keeps `status`. */
 void file_copy_release(FileCopy *copy);

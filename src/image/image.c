@@ -20,6 +20,13 @@ static void list_append(ImageList *list, Image *image) {
     list->last = image;
 }
 
+static void list_prepend(ImageList *list, Image *image) {
+    image->previous = NULL;
+    image->next = list->first;
+    *(list->first ? &list->first->previous : &list->last) = image;
+    list->first = image;
+}
+
 static void list_remove(ImageList *list, const Image *image) {
     *(image->previous ? &image->previous->next : &list->first) = image->next;
     *(image->next ? &image->next->previous : &list->last) = image->previous;
@@ -37,10 +44,28 @@ static void find_regions(Image *image) {
     image->region_count = region - image->regions + 1;
 }
 
+/* What is not PE is tried as ELF. */
+static const ImageFormat *format_of(Bytes file) {
+    return file.size >= 2 && memcmp(file.at, "MZ", 2) == 0 ? &pe_format : &elf_format;
+}
+
+bool image_is_pe(const Image *image) {
+    return image->format == &pe_format;
+}
+
+bool is_wine_loader(const char *path) {
+    static const char *const names[] = {"wine", "wine64", "wine-preloader", "wine64-preloader"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(basename(path), names[i]) == 0)
+            return true;
+    return false;
+}
+
 Image *image_create(FileCopy file) {
     Image *image = must_have(calloc(1, sizeof *image));
     image->file = file;
-    if (!format_read_layout(image)) {
+    image->format = format_of(file.bytes);
+    if (!image->format->read_layout(image)) {
         image_discard(image);
         return NULL;
     }
@@ -83,7 +108,11 @@ Image *image_add(Image *image, const char *name, ImageState state) {
         image = prefer_earlier_load(image, name);
     image->state = state;
     image->number = numbering_add(&image_numbers, image);
-    list_append(state == STATE_LOADED ? &loaded_images : &opened_images, image);
+    image->is_announced = false;
+    if (image->role == ROLE_PROGRAM) /* tools take the first image for it */
+        list_prepend(&loaded_images, image);
+    else
+        list_append(state == STATE_LOADED ? &loaded_images : &opened_images, image);
     for (size_t i = 0; state == STATE_LOADED && i < image->region_count; i++)
         address_index_add(&loaded_regions, image->bias + image->regions[i].start, image);
     return image;

@@ -14,6 +14,7 @@
 #include "image/lookup.h"
 
 typedef struct Image Image;
+typedef struct ImageFormat ImageFormat;
 typedef struct Routine Routine;
 typedef struct Symbol Symbol;
 
@@ -93,6 +94,7 @@ struct Image {
     FileCopy file;
     Arena arena;
 
+    const ImageFormat *format;
     ImageKind kind;
     int word_size;
     bool needs_loader;
@@ -103,7 +105,8 @@ struct Image {
 
     ImageRole role;
     ImageState state;
-    int32_t number; /* a new one for each load */
+    bool is_announced; /* to the tool */
+    int32_t number;    /* a new one for each load */
     GuestAddress bias;
     GuestAddress first_stack; /* a program's stack pointer, until it starts to run */
     Image *next, *previous;   /* among those in the same state */
@@ -138,6 +141,8 @@ void image_discard(Image *image);
 /* Lists a new image as loaded at its bias, or as opened. Gives the Image to use from now on. */
 Image *image_add(Image *image, const char *name, ImageState state);
 void image_remove(Image *image);
+/* Whether it is the ELF program that Wine starts from, in whose place a PE file is the program. */
+bool is_wine_loader(const char *path);
 
 typedef struct {
     Image *first, *last;
@@ -147,6 +152,9 @@ extern ImageList loaded_images;
 
 /* Looks among the loaded images, and then among the opened ones. */
 Image *image_at(GuestAddress address);
+
+/* Whether its code follows the conventions of Windows. */
+bool image_is_pe(const Image *image);
 
 static inline GuestAddress image_start(const Image *image) {
     return image->bias + image->regions[0].start;
@@ -163,6 +171,7 @@ Image *image_with_routines(Image *image);
 Bytes section_bytes(const Section *section);
 
 Routine *routine_at(GuestAddress address);
+/* The routine of a forwarded export lies in another image. */
 Routine *routine_named(Image *image, const char *name);
 /* Null outside code. */
 Routine *routine_create(GuestAddress address, const char *name);

@@ -19,7 +19,7 @@ void symbol_list_add(SymbolList *list, Symbol symbol) {
 
 /* An indirect function lends its name to the code that its resolver chooses. */
 static void add_implementations(const Image *image, SymbolList *list) {
-    format_run_resolvers(image, list);
+    image->format->run_resolvers(image, list);
     for (size_t i = 0, count = list->count; i < count; i++) {
         Symbol symbol = list->items[i];
         if (!symbol.partner)
@@ -50,7 +50,7 @@ void symbols_read(Image *image) {
         format_read_symbols(image, &list);
     if (!list.count)
         return;
-    if (image->state == STATE_LOADED)
+    if (image->state == STATE_LOADED && image->format->run_resolvers)
         add_implementations(image, &list);
     qsort(list.items, list.count, sizeof *list.items, compare_symbols);
     size_t count = 1;
@@ -131,7 +131,7 @@ static void index_all_names(Image *image) {
             index_name(image, routine->symbol);
     }
     for (size_t i = image->symbol_count; i--;)
-        if (image->symbols[i].routine)
+        if (image->symbols[i].routine && !image->symbols[i].is_artificial)
             index_name(image, &image->symbols[i]);
 }
 
@@ -147,7 +147,11 @@ Routine *routine_named(Image *image, const char *name) {
     for (Symbol *each = table_get(&image->names, hash_of(name)); each; each = each->same_hash)
         if (strcmp(each->name, name) == 0 && (!best || symbol_outranks(each, best)))
             best = each;
+    bool may_forward = !best && image->format->forwarded_export && symbol_choices.wanted;
+    GuestAddress forwarded = may_forward ? image->format->forwarded_export(image, name) : 0;
     engine_unlock();
+    if (forwarded)
+        return routine_at(forwarded);
     if (best && best->is_resolver && best->routine->implementation)
         return best->routine->implementation;
     return best && symbol_is_visible(image, best) ? best->routine : NULL;

@@ -96,7 +96,8 @@ static void describe_contents(IMG img) {
 
 static void describe_image(IMG img, void *unused) {
     CHECK(SAME(IMG_FindImgById(IMG_Id(img)), img) && !IMG_Gp(img) && !IMG_DynamicRawData(img));
-    CHECK(memcmp((const void *)IMG_StartAddress(img), "\177ELF", 4) == 0);
+    const char *magic = HATPIN_IMG_IsPE(img) ? "MZ" : "\177ELF";
+    CHECK(memcmp((const void *)IMG_StartAddress(img), magic, strlen(magic)) == 0);
     printf("image\t%s\t%u\t%d" HEX HEX HEX HEX HEX HEX "\t%s%s%s%s%s%s%s\n", IMG_Name(img),
            IMG_Id(img), IMG_Type(img), IMG_LowAddress(img), IMG_HighAddress(img),
            IMG_LoadOffset(img), IMG_EntryAddress(img), IMG_Entry(img), IMG_SizeMapped(img),

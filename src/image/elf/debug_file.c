@@ -94,3 +94,16 @@ ElfFile elf_debug_file(Image *image) {
     }
     return elf_file(image->debug_file.bytes);
 }
+
+static bool holds_lines(const ElfFile *elf) {
+    return elf_section_bytes(elf, elf_section_named(elf, ".debug_line")).size ||
+           elf_section_bytes(elf, elf_section_named(elf, ".zdebug_line")).size;
+}
+
+/* The addresses in an object file are not yet filled in. */
+Bytes elf_with_lines(Image *image) {
+    ElfFile elf = elf_file(image->file.bytes);
+    if (!holds_lines(&elf))
+        elf = elf_debug_file(image);
+    return image->kind != KIND_OBJECT && holds_lines(&elf) ? elf.bytes : (Bytes){0};
+}

@@ -94,7 +94,7 @@ static void add_stubs(Image *image, const Imports *imports, const char *section_
     }
 }
 
-void format_read_symbols(Image *image, SymbolList *list) {
+void elf_read_symbols(Image *image, SymbolList *list) {
     ElfFile elf = elf_file(image->file.bytes);
     ElfFile unstripped = elf_all_symbols(&elf).count ? elf : elf_debug_file(image);
     add_table(image, &unstripped, elf_all_symbols(&unstripped), false, list);
@@ -109,7 +109,7 @@ void format_read_symbols(Image *image, SymbolList *list) {
 }
 
 /* .eh_frame_hdr ends with a sorted table of all functions. Linkers write it in only one way. */
-Span format_function_around(const Image *image, uint64_t address) {
+Span elf_function_around(const Image *image, uint64_t address) {
     typedef struct {
         uint32_t version_and_encodings;
         int32_t frames;

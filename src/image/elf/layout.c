@@ -6,7 +6,8 @@
 
 enum { LARGEST_VDSO_BYTES = 1 << 20 };
 
-bool format_recognises(int descriptor) {
+static bool is_start_of_load(int descriptor, uint64_t size, int protection) {
+    (void)size, (void)protection;
     uint8_t header[sizeof(Elf64_Ehdr)];
     if (pread(descriptor, header, sizeof header, 0) != sizeof header)
         return false;
@@ -29,7 +30,7 @@ static int protection_of(uint32_t flags) {
            (flags & PF_X ? PROT_EXEC : 0);
 }
 
-bool format_read_layout(Image *image) {
+static bool read_layout(Image *image) {
     ElfFile elf = elf_file(image->file.bytes);
     uint16_t type = elf.header.e_type;
     image->kind = type == ET_EXEC ? KIND_FIXED : type == ET_DYN ? KIND_MOVABLE : KIND_OBJECT;
@@ -53,7 +54,7 @@ bool format_read_layout(Image *image) {
     return image->segment_count;
 }
 
-bool format_has_feature(const Image *image, ImageFeature feature) {
+static bool has_feature(const Image *image, ImageFeature feature) {
     typedef struct {
         uint32_t type, size, bits;
     } Property;
@@ -159,7 +160,7 @@ static Section section_for_segment(const ImageSegment *segment) {
 }
 
 /* In a file without section headers, the segments stand in for them. */
-void format_read_sections(Image *image) {
+static void read_sections(Image *image) {
     ElfFile elf = elf_file(image->file.bytes);
     bool has_headers = elf.section_count > 1;
     image->section_count = has_headers ? elf.section_count - 1 : image->segment_count;
@@ -168,3 +169,17 @@ void format_read_sections(Image *image) {
         image->sections[i] = has_headers ? read_section(image, &elf, i + 1)
                                          : section_for_segment(&image->segments[i]);
 }
+
+static bool frame_rule(Image *image, uint64_t address, FrameRule *rule) {
+    return eh_frame_rule(image, image->file.bytes, address, rule);
+}
+
+const ImageFormat elf_format = {.is_start_of_load = is_start_of_load,
+                                .read_layout = read_layout,
+                                .has_feature = has_feature,
+                                .read_sections = read_sections,
+                                .read_symbols = elf_read_symbols,
+                                .run_resolvers = elf_run_resolvers,
+                                .function_around = elf_function_around,
+                                .elf_with_lines = elf_with_lines,
+                                .frame_rule = frame_rule};

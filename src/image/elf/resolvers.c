@@ -229,7 +229,7 @@ static Question *question_about(GuestAddress resolver, Question *questions, size
 }
 
 /* The loader's own resolvers are private to it, and not worth a copy of the process. */
-void format_run_resolvers(const Image *image, SymbolList *list) {
+void elf_run_resolvers(const Image *image, SymbolList *list) {
     Symbol *symbols = list->items, *end = symbols + list->count;
     size_t size = 0, count = 0;
     for (const Symbol *each = symbols; each < end; each++)

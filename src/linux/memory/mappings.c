@@ -45,6 +45,10 @@ static void keep_code_readable(uint64_t *protection) {
 
 long handle_mmap(Syscall *call) {
     uint64_t size = call->arguments[1], protection = call->arguments[2], flags = call->arguments[3];
+    /* This is how Wine unmaps, where it wants to keep the addresses reserved. */
+    if (flags & MAP_FIXED && flags & MAP_ANONYMOUS && protection == PROT_NONE &&
+        call->arguments[0] % PAGE_BYTES == 0)
+        CALL_HOOK(unmapping, call->arguments[0], size);
     keep_code_readable(&call->arguments[2]);
     long start = syscall_pass(call);
     if (syscall_failed(start))

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
-#include "image/elf/elf_file.h"
-#include "image/elf/libdw.h"
+#include "image/dwarf/libdw.h"
+#include "image/format.h"
 
 typedef struct Frames {
     Elf *elf;
@@ -16,11 +16,11 @@ typedef struct {
     unsigned stack_pointer, frame_pointer;
 } Registers;
 
-static Dwarf_CFI *tables_of(Image *image) {
+static Dwarf_CFI *tables_of(Image *image, Bytes elf) {
     if (!image->frames) {
         Frames *frames = image->frames = must_have(calloc(1, sizeof *frames));
         libdw_load();
-        frames->elf = libdw.elf_memory((char *)image->file.bytes.at, image->file.bytes.size);
+        frames->elf = libdw.elf_memory((char *)elf.at, elf.size);
         frames->tables = frames->elf ? libdw.dwarf_getcfi_elf(frames->elf) : NULL;
     }
     return image->frames->tables;
@@ -78,8 +78,8 @@ static bool read_rule(Dwarf_Frame *frame, int word_size, FrameRule *rule) {
     return read_top(frame, registers, rule);
 }
 
-bool format_frame_rule(Image *image, uint64_t address, FrameRule *rule) {
-    Dwarf_CFI *tables = tables_of(image);
+bool eh_frame_rule(Image *image, Bytes elf, uint64_t address, FrameRule *rule) {
+    Dwarf_CFI *tables = tables_of(image, elf);
     Dwarf_Frame *frame;
     if (!tables || libdw.dwarf_cfi_addrframe(tables, address, &frame) != 0)
         return false;

@@ -1,4 +1,4 @@
-#include "image/elf/libdw.h"
+#include "image/dwarf/libdw.h"
 
 #include <dlfcn.h>
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
-#include "image/elf/elf_file.h"
-#include "image/elf/libdw.h"
+#include "image/dwarf/libdw.h"
+#include "image/format.h"
 
 /* Code that one compilation unit describes. */
 typedef struct {
@@ -20,21 +20,8 @@ typedef struct Lines {
     Table paths; /* from libdw's text to our absolute and lasting copy */
 } Lines;
 
-static bool holds_lines(const ElfFile *elf) {
-    return elf_section_bytes(elf, elf_section_named(elf, ".debug_line")).size ||
-           elf_section_bytes(elf, elf_section_named(elf, ".zdebug_line")).size;
-}
-
-/* Empty if there are none. The addresses in an object file are not yet filled in. */
-static Bytes file_with_lines(Image *image) {
-    ElfFile elf = elf_file(image->file.bytes);
-    if (!holds_lines(&elf))
-        elf = elf_debug_file(image);
-    return image->kind != KIND_OBJECT && holds_lines(&elf) ? elf.bytes : (Bytes){0};
-}
-
 bool format_has_lines(Image *image) {
-    return file_with_lines(image).size;
+    return image->format->elf_with_lines(image).size;
 }
 
 static int compare_ranges(const void *first, const void *second) {
@@ -69,7 +56,7 @@ static Lines *lines_of(Image *image) {
     if (image->lines)
         return image->lines;
     Lines *lines = image->lines = must_have(calloc(1, sizeof *lines));
-    Bytes file = file_with_lines(image);
+    Bytes file = image->format->elf_with_lines(image);
     if (!file.size)
         return lines;
     libdw_load();
