@@ -74,6 +74,12 @@ HATPIN_FUNCTION(VOID, INS_InsertPredicatedCall, (INS ins, IPOINT where, AFUNPTR 
 HATPIN_FUNCTION(VOID, INS_InsertIfPredicatedCall, (INS ins, IPOINT where, AFUNPTR function, ...));
 HATPIN_FUNCTION(VOID, INS_InsertThenPredicatedCall, (INS ins, IPOINT where, AFUNPTR function, ...));
 
+/* Calls `function` the first time that this copy of `ins` is reached, before its other calls and
+ * with the client lock held. The call then leaves the code, which runs as fast as without it.
+ * An instruction of a trace can have one such call; one of an open routine cannot. */
+HATPIN_FUNCTION(VOID, HATPIN_INS_InsertFirstRunCall,
+                (INS ins, VOID (*function)(VOID *data), VOID *data));
+
 /* A register of the tool's own, with a value for each thread; invalid once all 30 are claimed. */
 HATPIN_FUNCTION(REG, PIN_ClaimToolRegister, (void));
 

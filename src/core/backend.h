@@ -51,6 +51,8 @@ CacheAddress backend_emit_stub(Generation *generation, const Link *link);
 CacheAddress backend_code_behind(CacheAddress end, LinkForm form);
 /* Safe while other threads run the branch. */
 void backend_patch(CacheAddress end, LinkForm form, CacheAddress target);
+/* Puts back the code under the jump of a FirstRun. Also safe while other threads run it. */
+void backend_uncover(CacheAddress code, const uint8_t *covered);
 /* Makes an entry that verifies its target fail from now on, wherever a table still names it. */
 void backend_retire_entry(CacheAddress code, unsigned kind);
 

@@ -5,6 +5,7 @@
 #include "core/backend.h"
 #include "core/counters.h"
 #include "core/directory.h"
+#include "core/first_run.h"
 #include "core/process.h"
 #include "core/system.h"
 #include "core/translate.h"
@@ -73,6 +74,9 @@ static void serve(Thread *thread, const Exit *exit) {
     case EXIT_INTERCEPT:
         thread->version = 0;
         hooks.intercept(thread);
+        break;
+    case EXIT_FIRST_RUN:
+        first_run_serve(thread->cpu.generation, (FirstRun *)exit);
         break;
     case EXIT_LINK:
     case EXIT_LEAVE:

@@ -14,6 +14,7 @@ typedef enum {
     EXIT_EMULATE, /* the engine does this instruction */
     EXIT_STALE,   /* the guest's bytes have changed */
     EXIT_INTERCEPT,
+    EXIT_FIRST_RUN, /* the Exit is part of a FirstRun */
 } ExitKind;
 
 /* A jump becomes a nop when its target comes right behind it, or behind the second jump that a

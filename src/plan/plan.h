@@ -114,12 +114,19 @@ typedef struct {
     uint8_t replacement_length;
 } Edit;
 
+/* Runs under the engine lock when the translation first reaches its step, before any request. */
+typedef struct {
+    void (*function)(void *data); /* null if there is no such call */
+    void *data;
+} FirstRunCall;
+
 typedef struct {
     GuestAddress address;
     GuestAddress target; /* of FLOW_BRANCH, FLOW_JUMP and FLOW_CALL */
     const uint8_t *bytes;
     const Shape *shape;
     Request *requests[POINT_COUNT];
+    FirstRunCall first_run;
     Edit *edit;              /* usually null */
     uint16_t target_version; /* of the traces this step leaves for; starts as the plan's own */
     uint8_t length;

@@ -393,7 +393,11 @@ void patch_branch(CacheAddress end, CacheAddress target) {
     *(volatile Unaligned32 *)(end - 4) = target - end;
 }
 
-static void patch_five_bytes(CacheAddress end, uint64_t bytes) {
+bool can_patch_jump_at(CacheAddress start) {
+    return (uintptr_t)start % PATCH_BLOCK <= PATCH_BLOCK - JUMP_BYTES;
+}
+
+void patch_five_bytes(CacheAddress end, uint64_t bytes) {
     const uint64_t mask = 0xffffffffff;
     int before = (uintptr_t)(end - JUMP_BYTES) % PATCH_BLOCK > PATCH_BLOCK - 8 ? 3 : 0;
     volatile Unaligned64 *word = (Unaligned64 *)(end - JUMP_BYTES - before);

@@ -19,7 +19,7 @@ static void *in_thread(void *unused) {
 static void hot_loop(void) {
     for (int i = 0; i < 100000; i++) {
         if (i == 99990)
-            total += 3; /* long after the loop was translated again */
+            total += 3; /* long after the loop first ran */
         if (i < 0)
             total += 4;
         switch (i % 3) {

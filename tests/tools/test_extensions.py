@@ -20,3 +20,19 @@ class Extensions(harness.TestCase):
         for followed, options in enumerate([[], ["-follow_execv"]]):
             self.assertEqual(self.printed(scenes.guest(), "exec", "/bin/true", options=options),
                              f"exec {followed}\n")
+
+    def test_first_run_calls_come_as_ordinary_calls_do(self):
+        def first_runs(*tool_options, options=()):
+            result = self.succeeds(harness.under_hatpin(
+                scenes.guest(), "signals", options=options, tool_options=tool_options,
+                tool=harness.build_tool(scenes.HERE / "first_runs.c")))
+            return [int(word, 16) for word in result.stderr.split()]
+
+        expected = first_runs()
+        for step in 1, 2, 16:
+            self.assertEqual([address % 4096 for address in first_runs("-once", step)],
+                             [address % 4096 for address in expected if address % step == 0])
+        for options in [], ["-cc_memory_size", "65536"]:
+            mixed = first_runs("-once", 2, "-mixed", options=options)
+            self.assertEqual([address % 4096 for address in mixed],
+                             [address % 4096 for address in expected])

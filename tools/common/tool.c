@@ -62,6 +62,7 @@ static void find_origin(const HATPIN_KNOB *origin) {
 
 void tool_start_as(const char *name, const char *about, int argc, char **argv) {
     tool.name = name;
+    HATPIN_ServeBothWordSizes();
     const HATPIN_KNOB *origin =
         HATPIN_AddKnob(KNOB_MODE_WRITEONCE, HATPIN_KNOB_TEXT, "hatpin", ORIGIN_OPTION, "", "");
     if (PIN_Init(argc, argv)) {
@@ -100,10 +101,6 @@ void tool_on_end(void (*report)(void)) {
     pending_report = report;
     PIN_AddFiniFunction(report_once, NULL);
     HATPIN_AddExecFunction(report_before_exec, NULL);
-}
-
-unsigned guest_word_size(void) {
-    return REG_Size(REG_STACK_PTR);
 }
 
 static void *present(void *memory) {

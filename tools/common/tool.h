@@ -34,9 +34,6 @@ typedef struct {
 } Tool;
 extern Tool tool;
 
-/* The bytes in a pointer of the program. */
-unsigned guest_word_size(void);
-
 /* One line on standard error, with the cause and the fix. Failing ends the run with status 125. */
 void tool_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void tool_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

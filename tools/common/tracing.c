@@ -81,7 +81,7 @@ static void write_header_if_due(void) {
     FileHeader header = {{'H', 'A', 'T', 'P', 'I', 'N', 'T', 'R'},
                          FORMAT_VERSION,
                          kind,
-                         guest_word_size(),
+                         HATPIN_PointerSize(),
                          record_size()};
     fwrite(&header, sizeof header, 1, out);
     for (size_t i = 0; i < loaded_images.count; i++)

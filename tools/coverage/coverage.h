@@ -8,10 +8,10 @@
 #include "common/tool.h"
 
 typedef struct {
-    UINT64 runs; /* only until the probe is taken out */
     UINT32 offset;
     UINT16 size;
-    bool runs_unprobed;
+    UINT16 cut_size; /* up to the first byte of the furthest instruction that faulted, or 0 */
+    bool has_run, is_whole, is_listed;
 } Block;
 
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     const char *path;
     ADDRINT start, size, entry, code_bytes;
     Map blocks; /* by offset and size */
+    LIST_OF(Block *) unfinished; /* those with lines that may not be whole yet */
     SourceItems source;
 } Module;
 typedef LIST_OF(Module *) Modules;
@@ -40,6 +41,7 @@ typedef struct {
 /* probes.c. The Module of a loaded image is null if it is not measured. */
 void probes_start(void);
 void probes_watch(IMG image, Module *module);
+UINT16 size_that_ran(const Block *block);
 /* A byte for each of the module's, which is 1 if it ran. To free. */
 UINT8 *bytes_that_ran(const Module *module);
 

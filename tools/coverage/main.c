@@ -44,7 +44,7 @@ static void on_image(IMG image, void *unused) {
 static UINT64 blocks_run(const Module *module) {
     UINT64 count = 0;
     FOR_EACH_CELL (cell, &module->blocks)
-        count += ((const Block *)cell->value)->runs != 0;
+        count += ((const Block *)cell->value)->has_run;
     return count;
 }
 
@@ -91,8 +91,8 @@ static void write_drcov(void) {
         fputc('\n', drcov);
         FOR_EACH_CELL (cell, &module->blocks) {
             const Block *block = cell->value;
-            if (block->runs)
-                *LIST_ADD(&blocks) = (DrcovBlock){block->offset, block->size, i};
+            if (block->has_run)
+                *LIST_ADD(&blocks) = (DrcovBlock){block->offset, size_that_ran(block), i};
         }
     }
     LIST_SORT(&blocks, compare_blocks);

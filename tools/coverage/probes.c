@@ -1,13 +1,12 @@
-/* A block that has not run yet gets a counter. When a loop turns out to be hot its trace is
- * translated again, without the counters that have done their job. Other code keeps them, since
- * the test for heat takes far longer to translate than a counter. */
+/* No code stays behind to measure. A trace is translated when a thread is about to run it, which
+ * tells of its first block, and the others get first-run calls.
+ *
+ * A block may hold several lines, and a fault may cut it short. So where lines are wanted, a block
+ * is open from its start until its last instruction is reached. */
 #include <signal.h>
 #include <string.h>
 
 #include "coverage/coverage.h"
-
-/* About as many counts as one translation costs. */
-enum { HOT_RUNS = 1 << 14 };
 
 static Map modules_by_image;
 
@@ -15,17 +14,14 @@ void probes_watch(IMG image, Module *module) {
     map_set(&modules_by_image, IMG_Id(image), 0, module);
 }
 
-/* Threads may lose counts, but never all of them. */
-static void count(UINT64 *runs) {
-    ++*runs;
+static void on_start(void *data) {
+    Block *block = data;
+    block->has_run = true;
 }
 
-static ADDRINT count_until_hot(UINT64 *runs) {
-    return ++*runs >= HOT_RUNS;
-}
-
-static void translate_again(ADDRINT address) {
-    PIN_RemoveInstrumentationInRange(address, address);
+static void on_last_instruction(void *data) {
+    Block *block = data;
+    block->is_whole = true;
 }
 
 static Block *block_at(Module *module, ADDRINT offset, USIZE size) {
@@ -51,61 +47,59 @@ static Module *module_at(ADDRINT address, ADDRINT *start) {
     return map_get(&modules_by_image, IMG_Id(image), 0);
 }
 
-static bool may_close_a_loop(BBL bbl) {
-    INS last = BBL_InsTail(bbl);
-    return INS_IsBranch(last) && (!INS_IsDirectControlFlow(last) ||
-                                  INS_DirectControlFlowTargetAddress(last) <= INS_Address(last));
+static void watch_end(Module *module, Block *block, BBL bbl) {
+    HATPIN_INS_InsertFirstRunCall(BBL_InsTail(bbl), on_last_instruction, block);
+    if (!block->is_listed)
+        *LIST_ADD(&module->unfinished) = block;
+    block->is_listed = true;
 }
 
 static void on_trace(TRACE trace, void *unused) {
     ADDRINT start;
     Module *module = module_at(TRACE_Address(trace), &start);
-    bool checks_heat = false; /* once is enough, as no later block of the trace can be hotter */
+    bool is_first = true;
     for (BBL bbl = TRACE_BblHead(trace); module && BBL_Valid(bbl); bbl = BBL_Next(bbl)) {
         Block *block = block_at(module, BBL_Address(bbl) - start, BBL_Size(bbl));
-        if (block->runs) {
-            block->runs_unprobed = true;
-        } else if (!checks_heat && may_close_a_loop(bbl)) {
-            BBL_InsertIfCall(bbl, IPOINT_BEFORE, (AFUNPTR)count_until_hot, IARG_PTR, &block->runs,
-                             IARG_END);
-            BBL_InsertThenCall(bbl, IPOINT_BEFORE, (AFUNPTR)translate_again, IARG_INST_PTR,
-                               IARG_END);
-            checks_heat = true;
-        } else {
-            BBL_InsertCall(bbl, IPOINT_BEFORE, (AFUNPTR)count, IARG_PTR, &block->runs, IARG_END);
-        }
+        block->has_run |= is_first;
+        is_first = false;
+        if (!block->has_run)
+            HATPIN_INS_InsertFirstRunCall(BBL_InsHead(bbl), on_start, block);
+        if (module->source.count && !block->is_whole && BBL_NumIns(bbl) > 1)
+            watch_end(module, block, bbl);
     }
 }
 
-/* If the program dies the first time it gets to an instruction, the rest of the block never ran. */
+/* If the handler returns, the rest of the block becomes a block of its own. */
 static void on_context_change(THREADID thread, CONTEXT_CHANGE_REASON reason, const CONTEXT *from,
                               CONTEXT *to, INT32 signal, void *unused) {
-    bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE;
-    if (reason != CONTEXT_CHANGE_REASON_FATALSIGNAL || !is_fault)
+    bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+    if (reason == CONTEXT_CHANGE_REASON_SIGRETURN || !is_fault)
         return;
     ADDRINT pc = PIN_GetContextReg(from, REG_INST_PTR), start;
     Module *module = module_at(pc, &start);
     if (!module)
         return;
-    Block *last = NULL;
-    UINT64 runs = 0;
-    FOR_EACH_CELL (cell, &module->blocks) {
-        Block *block = cell->value;
-        if (block->runs && pc - start - block->offset < block->size) {
-            runs += block->runs + block->runs_unprobed;
-            last = block;
-        }
+    size_t kept = 0;
+    for (size_t i = 0; i < module->unfinished.count; i++) {
+        Block *block = module->unfinished.items[i];
+        ADDRINT place = pc - start - block->offset;
+        if (block->has_run && place < block->size && place >= block->cut_size)
+            block->cut_size = place + 1;
+        if (!block->is_whole)
+            module->unfinished.items[kept++] = block;
     }
-    if (runs == 1)
-        last->size = pc - start - last->offset + 1;
+    module->unfinished.count = kept;
+}
+
+UINT16 size_that_ran(const Block *block) {
+    return !block->has_run ? 0 : block->cut_size && !block->is_whole ? block->cut_size : block->size;
 }
 
 UINT8 *bytes_that_ran(const Module *module) {
     UINT8 *ran = allocate(module->size + UINT16_MAX, 1); /* a block may run past the image's end */
     FOR_EACH_CELL (cell, &module->blocks) {
         const Block *block = cell->value;
-        if (block->runs)
-            memset(ran + block->offset, 1, block->size);
+        memset(ran + block->offset, 1, size_that_ran(block));
     }
     return ran;
 }

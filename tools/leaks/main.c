@@ -2,7 +2,7 @@
 #include "leaks/leaks.h"
 
 static void learn_word_size(IMG image, void *unused) {
-    word_size = guest_word_size();
+    word_size = HATPIN_PointerSize();
 }
 
 int main(int argc, char **argv) {

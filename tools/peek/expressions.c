@@ -118,7 +118,7 @@ static ADDRINT term(Reader *reader) {
     if (take(reader, "("))
         return enclosed(reader, ")");
     if (take(reader, "[")) {
-        copy(reader, &value, enclosed(reader, "]"), reader->moment ? guest_word_size() : 0);
+        copy(reader, &value, enclosed(reader, "]"), reader->moment ? HATPIN_PointerSize() : 0);
         return value;
     }
     if (take(reader, "ret")) {
@@ -225,7 +225,7 @@ static void show_item(Reader *reader) {
 }
 
 static void add_registers(Items *items) {
-    items_parse(items, guest_word_size() == 8 ? "rax,rbx,rcx,rdx,rsi,rdi,rbp,rsp,r8,r9,r10,r11,r12,"
+    items_parse(items, HATPIN_PointerSize() == 8 ? "rax,rbx,rcx,rdx,rsi,rdi,rbp,rsp,r8,r9,r10,r11,r12,"
                                                 "r13,r14,r15,rip,rflags"
                                               : "eax,ebx,ecx,edx,esi,edi,ebp,esp,eip,eflags");
 }

@@ -65,7 +65,7 @@ static void show(Place *place, THREADID thread, bool returned, const Moment *mom
 /* Arguments in memory are read here, and not by the engine, as the stack pointer may be wild. */
 static void on_place(Place *place, THREADID thread, const CONTEXT *context) {
     static const REG registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_RCX, REG_R8, REG_R9};
-    unsigned word = guest_word_size(), in_registers = word == 8 ? COUNT_OF(registers) : 0;
+    unsigned word = HATPIN_PointerSize(), in_registers = word == 8 ? COUNT_OF(registers) : 0;
     Moment moment = {.context = context};
     const char *stack = (const char *)PIN_GetContextReg(context, REG_STACK_PTR);
     for (unsigned i = 0; i < ARGUMENT_COUNT; i++) {

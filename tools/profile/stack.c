@@ -289,7 +289,7 @@ static void on_context_change(THREADID thread, CONTEXT_CHANGE_REASON reason, con
 static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void *unused) {
     stack = (Stack){.counts = &thread_counts};
     stacks[thread] = &stack;
-    word_size = guest_word_size();
+    word_size = HATPIN_PointerSize();
     resize(FIRST_CAPACITY);
     *stack.base = (Frame){.slot = ~(ADDRINT)0, .node = keeps_trees ? tree_root(thread) : NULL};
     push(edge_to(NULL, PIN_GetContextReg(context, REG_INST_PTR)), OUTERMOST_SLOT);

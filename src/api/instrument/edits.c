@@ -1,10 +1,22 @@
-/* Changes to an instruction: deleting it, jumping away from it, and swapping its registers. */
+/* Changes to an instruction: deleting it, jumping away from it, and swapping its registers.
+ * Also the first-run call, which likewise belongs to the step and is no request. */
 #include "api/instrument/insert.h"
 #include "base/fail.h"
 
 VOID INS_Delete(INS ins) {
     Site site = site_before(ins, __func__);
     plan_edit(site.plan, site.step)->deleted = true;
+}
+
+VOID HATPIN_INS_InsertFirstRunCall(INS ins, VOID (*function)(VOID *data), VOID *data) {
+    Step *step = ins_step(ins, __func__);
+    TOOL_CHECK(ins_list_of(ins, __func__) == &trace_list,
+               "%s: the instruction is of an open routine; use a trace or instruction callback",
+               __func__);
+    TOOL_CHECK(function, "%s: the function is null; pass one", __func__);
+    TOOL_CHECK(!step->first_run.function,
+               "%s: the instruction has such a call already; do both jobs in one", __func__);
+    step->first_run = (FirstRunCall){function, data};
 }
 
 static void insert_jump(INS ins, IPOINT where, Value target, const char *call) {

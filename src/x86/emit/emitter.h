@@ -126,6 +126,12 @@ void emit_link(Emitter *e, Key target); /* comes to rest first */
 Exit *new_exit(Emitter *e, ExitKind kind, GuestAddress pc);
 void emit_exit(Emitter *e, Exit *exit);
 void emit_resumed_exit(Emitter *e, Exit *exit);
+/* Code outside any trace that leaves through a gate with this Link or Exit. */
+CacheAddress emit_stub(Generation *generation, const void *record, CacheAddress gate);
+
+/* first_runs.c: before a step that has such a call, and after the last step. */
+void first_run_make_room(Emitter *e);
+void first_runs_cover(Emitter *e);
 
 /* entries.c */
 void add_entry(Emitter *e, Key key);

@@ -59,13 +59,17 @@ static Assembler stub_assembler(Generation *generation, size_t room) {
     return assembler_for(generation->stubs.next, generation->stubs.end);
 }
 
-CacheAddress backend_emit_stub(Generation *generation, const Link *link) {
+CacheAddress emit_stub(Generation *generation, const void *record, CacheAddress gate) {
     Assembler a = stub_assembler(generation, 64);
-    emit_departure(&a, cache_offset(generation, link),
-                   key_kind(link->target) == ENTRY_CALLED ? generation->called_exit_gate
-                                                          : generation->resting_exit_gate);
+    emit_departure(&a, cache_offset(generation, record), gate);
     generation->stubs.next = a.next;
     return a.start;
+}
+
+CacheAddress backend_emit_stub(Generation *generation, const Link *link) {
+    return emit_stub(generation, link,
+                     key_kind(link->target) == ENTRY_CALLED ? generation->called_exit_gate
+                                                            : generation->resting_exit_gate);
 }
 
 CacheAddress backend_code_behind(CacheAddress end, LinkForm form) {

@@ -80,7 +80,7 @@ static void copy_plain_steps(Emitter *e) {
     mark_single_instruction(e);
     int first = e->index, last = first;
     while (last + 1 < e->plan->step_count && is_only_copied(e, &steps[last + 1]) &&
-           !e->is_target[last + 1])
+           !e->is_target[last + 1] && !steps[last + 1].first_run.function)
         last++;
     size_t size = next_address(&steps[last]) - steps[first].address;
     emit_block(e->a, steps[first].bytes, size);
@@ -114,6 +114,8 @@ static void emit_steps(Emitter *e) {
             conform(e, resting_spills(e->draft->generation));
         }
         e->step_code[e->index] = e->a->next;
+        if (e->step->first_run.function)
+            first_run_make_room(e);
         if (e->is_bare && is_only_copied(e, e->step) && key_kind(e->draft->key) != ENTRY_ORIGINAL)
             copy_plain_steps(e);
         else
@@ -127,6 +129,8 @@ static void emit_steps(Emitter *e) {
         emit_fall_through(e);
     if (e->is_bare)
         link_within_trace(e);
+    if (hooks.instrument)
+        first_runs_cover(e);
 }
 
 void backend_translate(Draft *draft) {
