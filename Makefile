@@ -13,7 +13,9 @@ BUILD_PACKAGES := gcc g++ libc6-dev cmake ninja-build python3 libzydis-dev libel
 REAL_PROGRAMS := bzip2 xz-utils perl lua5.4 sqlite3
 TEST_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) libcmocka-dev gcc-multilib g++-multilib \
                  musl-tools binutils strace pkg-config zlib1g-dev zstd lcov valgrind
-REAL_TEST_PACKAGES := $(TEST_PACKAGES) libpython3.11-testsuite default-jdk-headless nodejs \
+WINDOWS_PACKAGES := wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64
+REAL_TEST_PACKAGES := $(TEST_PACKAGES) $(WINDOWS_PACKAGES) \
+                      libpython3.11-testsuite default-jdk-headless nodejs \
                       golang-go luajit git redis-server
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy flake8 mypy shellcheck
 BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) zstd luajit nodejs libjxl-tools

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "cli/paths.h"
 #include "cli/tool.h"
+#include "cli/wine.h"
 #include "cli/words.h"
 
 /* For the thread-local variables of the libraries that the tool brings in. */
@@ -67,7 +68,7 @@ EngineCommand engine_command(const char *program_file) {
 void launch(void) {
     const char *program_file = options.program_file;
     if (!program_file)
-        program_file = path_of_program(options.words[options.program_word]);
+        program_file = wine_or_program(options.words[options.program_word]);
     EngineCommand command = engine_command(program_file);
     const char *engine = command.arguments.items[HANDOVER_ENGINE];
     if (options.pause_seconds)

@@ -49,10 +49,9 @@ static const char *checked_program(const char *file) {
     return file;
 }
 
-const char *path_of_program(const char *name) {
-    if (strchr(name, '/'))
-        return checked_program(name);
-    const char *folders = getenv("PATH"), *refused = NULL;
+/* `refused` gets the first file of that name which may not be run. */
+static const char *search(const char *name, const char **refused) {
+    const char *folders = getenv("PATH");
     if (!folders)
         folders = DEFAULT_SEARCH_PATH;
     do {
@@ -61,10 +60,24 @@ const char *path_of_program(const char *name) {
         int error = execution_error(file);
         if (!error)
             return file;
-        if (!refused && error == EACCES && path_is_file(file))
-            refused = file;
+        if (!*refused && error == EACCES && path_is_file(file))
+            *refused = file;
         folders += length;
     } while (*folders++);
+    return NULL;
+}
+
+const char *path_in_search_path(const char *name) {
+    const char *refused = NULL;
+    return search(name, &refused);
+}
+
+const char *path_of_program(const char *name) {
+    if (strchr(name, '/'))
+        return checked_program(name);
+    const char *refused = NULL, *file = search(name, &refused);
+    if (file)
+        return file;
     if (refused)
         return checked_program(refused);
     fail(EXIT_NOT_FOUND, "cannot run '%s': not found in PATH; %s", name,

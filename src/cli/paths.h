@@ -13,6 +13,8 @@ char *path_in_installation(const char *relative);
 
 /* The file that execvp would run for this name. Fails as a shell would. */
 const char *path_of_program(const char *name);
+/* The same for a name without a folder, but null if there is none. */
+const char *path_in_search_path(const char *name);
 
 /* Puts the working directory before a relative path. Links stay as they are. */
 const char *path_absolute(const char *path);

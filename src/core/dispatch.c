@@ -119,6 +119,8 @@ static CacheAddress find_code(Thread *thread, Heading heading) {
             raise_here(thread, FAULT_FETCH);
         return NULL;
     }
+    if (thread->is_in_prelude)
+        system_check_prelude(thread);
     if (thread->is_uninstrumented)
         thread->version = VERSION_UNINSTRUMENTED;
     Key key = key_of(machine->pc, thread->version, heading.kind);

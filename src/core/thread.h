@@ -22,6 +22,7 @@ struct Thread {
     bool detach_deferred, awaits_detach;
     uint16_t version;
     bool is_uninstrumented; /* all of its code is in VERSION_UNINSTRUMENTED for now */
+    bool is_in_prelude;     /* and stays there until system_check_prelude ends that */
     uint32_t interrupt_in_flight;
     uint64_t serial;
     int system_id, parent_system_id, process_id;

@@ -10,6 +10,7 @@
 #include "linux/memory/watched_pages.h"
 #include "linux/restartable.h"
 #include "linux/thread/thread.h"
+#include "linux/wine/wine.h"
 #include "x86/features.h"
 #include "x86/state.h"
 
@@ -31,6 +32,7 @@ void system_start_program(Thread *thread, LoadedProgram *loaded) {
     }
     program_load(guest_stack_limit, loaded);
     rseq_note_file(&loaded->program);
+    wine_start(thread);
     Machine *machine = thread_machine(thread);
     machine->pc = loaded->entry;
     machine->gpr[X86_RSP] = loaded->stack_pointer;

@@ -21,6 +21,7 @@
 #include "linux/exec/inheritance.h"
 #include "linux/identity/identity.h"
 #include "linux/load/executable.h"
+#include "linux/wine/wine.h"
 
 enum {
     EXECVE_CHECK = 0x10000, /* since Linux 6.14: makes all the checks that precede the format's */
@@ -174,7 +175,7 @@ static long follow(Exec *exec) {
                            .arguments = count ? guest_pointer(exec->arguments) : no_arguments,
                            .command_count = options.program_word,
                            .command = options.words};
-    if (count < 0 || !tool_agrees(&request))
+    if (count < 0 || wine_starts_service(&request) || !tool_agrees(&request))
         return 0;
 
     const Executable *executable = &exec->executable;

@@ -6,6 +6,7 @@
 #include "linux/exec/exec.h"
 #include "linux/identity/identity.h"
 #include "linux/seccomp/seccomp.h"
+#include "linux/wine/wine.h"
 
 enum { PRCTL_SET_MDWE = 65, PRCTL_GET_MDWE = 66 };
 
@@ -92,6 +93,6 @@ SyscallHandler *process_syscall_handler(SyscallAbi abi, long number) {
     case SYS_execveat:
         return handle_exec;
     default:
-        return NULL;
+        return wine_syscall_handler(number);
     }
 }

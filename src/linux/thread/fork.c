@@ -6,6 +6,7 @@
 #include "core/backend.h"
 #include "core/counters.h"
 #include "linux/thread/thread.h"
+#include "linux/wine/wine.h"
 
 enum { STACK_GAP_BYTES = 1024 };
 
@@ -31,6 +32,8 @@ static void become_forked_child(const Clone *clone, Thread *self) {
     if (clone->arguments.flags & CLONE_CLEAR_SIGHAND)
         signals_reset_handlers(self->system->signals.actions);
     clone_prepare_machine(clone, thread_machine(self));
+    if (wine_is_guest())
+        wine_hide_forked_child(self);
 }
 
 static bool needs_clone3(const struct clone_args *arguments) {
@@ -50,7 +53,8 @@ long clone_process(const Clone *clone) {
     if (stops_others)
         threads_stop_patiently();
     engine_lock();
-    if (hooks.fork)
+    bool is_shown = !wine_is_guest();
+    if (hooks.fork && is_shown)
         hooks.fork(self, FORK_BEFORE);
     GuestAddress parent_word =
         arguments->flags & CLONE_PIDFD ? arguments->pidfd : arguments->parent_tid;
@@ -59,7 +63,7 @@ long clone_process(const Clone *clone) {
     if (!result)
         become_forked_child(clone, self);
     thread_machine(self)->gpr[X86_RAX] = result;
-    if (hooks.fork)
+    if (hooks.fork && is_shown)
         hooks.fork(self, result ? FORK_IN_PARENT : FORK_IN_CHILD);
     engine_unlock();
     if (stops_others && result)

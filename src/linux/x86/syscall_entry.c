@@ -71,7 +71,8 @@ static long perform(const Syscall *original) {
 bool system_call(Thread *thread, SyscallAbi abi, int length) {
     Machine *machine = thread_machine(thread);
     GuestAddress start = machine->pc;
-    CALL_HOOK(syscall_entry, thread, abi);
+    if (!thread->is_uninstrumented)
+        CALL_HOOK(syscall_entry, thread, abi);
     if (machine->pc != start)
         return true;
 
@@ -92,7 +93,8 @@ bool system_call(Thread *thread, SyscallAbi abi, int length) {
     }
     if (result != SYSCALL_STATE_SET) {
         machine->gpr[X86_RAX] = result;
-        CALL_HOOK(syscall_exit, thread, abi, call.number);
+        if (!thread->is_uninstrumented)
+            CALL_HOOK(syscall_exit, thread, abi, call.number);
     }
     return true;
 }

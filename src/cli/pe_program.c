@@ -1,0 +1,161 @@
+/* Wine hands what it cannot run to start.exe, and the tool would then report on that. So such files
+ * are refused here. Odd ones that Wine accepts must pass, since packers make them on purpose. */
+#include "cli/pe_program.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/address.h"
+#include "base/fail.h"
+
+enum {
+    HEADER_POINTER_OFFSET = 0x3c,
+    MACHINE_I386 = 0x14c,
+    MACHINE_X86_64 = 0x8664,
+    FILE_IS_LIBRARY = 0x2000,
+    MAGIC_32 = 0x10b,
+    MAGIC_64 = 0x20b,
+    FIRST_EFI_SUBSYSTEM = 10,
+    LAST_EFI_SUBSYSTEM = 13,
+    MOST_SECTIONS = 96,
+    SECTOR_BYTES = 512,
+    RUNTIME_DIRECTORY = 14, /* of .NET */
+    RUNTIME_FLAGS_OFFSET = 16,
+    RUNTIME_ONLY_BYTECODE = 1,
+    RUNTIME_NEEDS_32_BITS = 2,
+};
+
+typedef struct {
+    char signature[4];
+    uint16_t machine, section_count;
+    uint32_t unused[3];
+    uint16_t optional_bytes, flags;
+} FileHeader;
+
+/* The 32-bit form. The 64-bit one has the same offsets up to the subsystem. */
+typedef struct {
+    uint16_t magic;
+    uint8_t unused[54];
+    uint32_t image_bytes, header_bytes, checksum;
+    uint16_t subsystem;
+    uint8_t unused_too[26];
+    struct {
+        uint32_t address, bytes;
+    } directories[16];
+} OptionalHeader;
+
+typedef struct {
+    char name[8];
+    uint32_t memory_bytes, address, file_bytes, file_offset, unused[4];
+} SectionHeader;
+
+typedef struct {
+    const char *path;
+    int descriptor;
+    FileHeader header;
+    OptionalHeader optional;
+    SectionHeader sections[MOST_SECTIONS];
+} Program;
+
+static _Noreturn void refuse(const Program *program, const char *reason) {
+    fail(EXIT_NOT_EXECUTABLE, "%s %s", program->path, reason);
+}
+
+static void require_sound(const Program *program, bool is_sound) {
+    if (!is_sound)
+        refuse(program, "has damaged PE headers; copy or build it again");
+}
+
+static void require_whole(const Program *program, bool is_whole) {
+    if (!is_whole)
+        refuse(program, "is cut short; copy or build it again");
+}
+
+static void read_part(const Program *program, void *to, uint64_t offset, size_t size) {
+    require_whole(program, pread(program->descriptor, to, size, (off_t)offset) == (ssize_t)size);
+}
+
+static void check_kind(const Program *program) {
+    const FileHeader *header = &program->header;
+    if (header->machine != MACHINE_X86_64 && header->machine != MACHINE_I386)
+        refuse(program, "is a Windows program for another architecture; use an x64 or x86 build");
+    if (header->flags & FILE_IS_LIBRARY)
+        refuse(program, "is a DLL; name a program that loads it, such as rundll32.exe");
+    uint16_t subsystem = program->optional.subsystem;
+    if (subsystem >= FIRST_EFI_SUBSYSTEM && subsystem <= LAST_EFI_SUBSYSTEM)
+        refuse(program, "is an EFI program, which only firmware runs; name a Windows program");
+    require_sound(program, program->optional.magic ==
+                               (header->machine == MACHINE_I386 ? MAGIC_32 : MAGIC_64));
+}
+
+static void read_headers(Program *program) {
+    FileHeader *header = &program->header;
+    uint32_t start;
+    read_part(program, &start, HEADER_POINTER_OFFSET, sizeof start);
+    read_part(program, header, start, sizeof *header);
+    if (memcmp(header->signature, "PE\0", sizeof header->signature) != 0)
+        refuse(program, "has no PE header: it is damaged, or for DOS or 16-bit Windows; use an x64 "
+                        "or x86 build");
+    /* The section table may begin inside the fields that the loader needs. */
+    size_t optional_bytes = MAX(header->optional_bytes, offsetof(OptionalHeader, checksum));
+    uint64_t optional_start = start + sizeof *header;
+    read_part(program, &program->optional, optional_start,
+              MIN(optional_bytes, sizeof program->optional));
+    check_kind(program);
+
+    uint64_t table = optional_start + header->optional_bytes;
+    size_t table_bytes = header->section_count * sizeof(SectionHeader);
+    require_sound(program,
+                  header->section_count <= MOST_SECTIONS &&
+                      table + table_bytes <= align_up(program->optional.image_bytes, PAGE_BYTES));
+    read_part(program, program->sections, table, table_bytes);
+}
+
+static void check_section(const Program *program, const SectionHeader *section, uint64_t size) {
+    uint64_t mapped =
+        align_up(section->memory_bytes ? section->memory_bytes : section->file_bytes, PAGE_BYTES);
+    require_sound(program,
+                  section->address + mapped <= align_up(program->optional.image_bytes, PAGE_BYTES));
+    uint64_t start = align_down(section->file_offset, SECTOR_BYTES);
+    uint64_t end = MIN(start + mapped, (uint64_t)section->file_offset + section->file_bytes);
+    if (section->file_offset && section->file_bytes)
+        require_whole(program, section->file_offset < size && end <= align_up(size, SECTOR_BYTES));
+}
+
+/* A .NET program for "any CPU" has 32-bit headers, and runs in a 64-bit process. */
+static bool suits_any_processor(const Program *program) {
+    uint32_t address = program->optional.directories[RUNTIME_DIRECTORY].address, flags = 0;
+    for (int i = 0; address && i < program->header.section_count; i++) {
+        const SectionHeader *section = &program->sections[i];
+        uint64_t within = address - section->address;
+        if (within < section->file_bytes)
+            read_part(program, &flags, section->file_offset + within + RUNTIME_FLAGS_OFFSET,
+                      sizeof flags);
+    }
+    return (flags & (RUNTIME_ONLY_BYTECODE | RUNTIME_NEEDS_32_BITS)) == RUNTIME_ONLY_BYTECODE;
+}
+
+static int examine(Program *program) {
+    char mark[2];
+    struct stat status;
+    if (pread(program->descriptor, mark, sizeof mark, 0) != sizeof mark ||
+        memcmp(mark, "MZ", sizeof mark) != 0 || fstat(program->descriptor, &status))
+        return 0;
+    read_headers(program);
+    for (int i = 0; i < program->header.section_count; i++)
+        check_section(program, &program->sections[i], status.st_size);
+    return program->header.machine == MACHINE_X86_64 || suits_any_processor(program) ? 8 : 4;
+}
+
+int pe_program_word_size(const char *path) {
+    Program program = {.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (program.descriptor < 0)
+        return 0;
+    int word_size = examine(&program);
+    close(program.descriptor);
+    return word_size;
+}

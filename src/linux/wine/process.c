@@ -1,0 +1,101 @@
+/* What the tool sees of a Wine process: nothing before its first Windows instruction, and nothing
+ * of the processes that Wine needs for itself. */
+#include <string.h>
+#include <strings.h>
+
+#include "base/options.h"
+#include "core/cache.h"
+#include "core/system.h"
+#include "core/thread.h"
+#include "linux/memory/discover.h"
+#include "linux/wine/wine.h"
+
+static bool is_guest;
+
+static bool is_among(const char *name, size_t length, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strlen(names[i]) == length && !strncasecmp(name, names[i], length))
+            return true;
+    return false;
+}
+
+static bool is_loader(const char *path) {
+    static const char *const names[] = {"wine", "wine64", "wine-preloader", "wine64-preloader"};
+    const char *name = basename(path);
+    return is_among(name, strlen(name), names, COUNT_OF(names));
+}
+
+/* Without this variable the loader only execs itself again, with it. */
+static bool is_last_exec(void) {
+    static const char mark[] = "WINELOADERNOEXEC=";
+    for (char **variable = options.environment; *variable; variable++)
+        if (!strncmp(*variable, mark, strlen(mark)))
+            return true;
+    return false;
+}
+
+void wine_start(Thread *thread) {
+    is_guest = is_loader(options.program_file) && is_last_exec();
+    thread->is_in_prelude = thread->is_uninstrumented = is_guest && options.tool_file;
+}
+
+bool wine_is_guest(void) {
+    return is_guest;
+}
+
+/* Windows code begins in ntdll.dll, whose first section holds it. */
+static bool follows_pe_header(GuestAddress code) {
+    enum { IMAGE_ALIGNMENT = 64 << 10, HEADER_POINTER_OFFSET = 0x3c };
+    GuestAddress base = align_down(code, IMAGE_ALIGNMENT);
+    char mark[2], signature[4];
+    uint32_t header;
+    return guest_read(mark, base, sizeof mark) && !memcmp(mark, "MZ", sizeof mark) &&
+           guest_read(&header, base + HEADER_POINTER_OFFSET, sizeof header) &&
+           guest_read(signature, base + header, sizeof signature) &&
+           !memcmp(signature, "PE\0", sizeof signature);
+}
+
+void system_check_prelude(Thread *thread) {
+    static RangeMap linux_code;
+    GuestAddress pc = thread_machine(thread)->pc;
+    if (ranges_get(&linux_code, pc))
+        return;
+    Range code = kernel_mapping_at(pc).range;
+    if (code.end && !follows_pe_header(code.start)) {
+        ranges_set(&linux_code, code.start, code.end, true);
+        return;
+    }
+    thread->is_in_prelude = thread->is_uninstrumented = false;
+    thread->version = 0;
+    engine_lock();
+    cache_flush("Wine has loaded the program");
+    engine_unlock();
+    wine_hold_server_connection();
+}
+
+void wine_hide_forked_child(Thread *thread) {
+    options.follow_exec &= !thread->is_in_prelude;
+    options.stats = false;
+    thread->is_in_prelude = false;
+    thread->is_uninstrumented = options.tool_file;
+    hooks = (Hooks){.follow_exec = hooks.follow_exec};
+}
+
+bool wine_starts_service(const ExecRequest *request) {
+    static const char *const services[] = {
+        "conhost", "explorer", "plugplay", "rpcss",      "services",
+        "svchost", "wineboot", "winedbg",  "winedevice", "winemenubuilder",
+    };
+    if (!is_guest || !is_loader(request->path))
+        return false;
+    int word = 1;
+    while (word < request->argument_count && is_loader(request->arguments[word]))
+        word++;
+    if (word >= request->argument_count)
+        return false;
+    const char *path = request->arguments[word], *separator = strrchr(path, '\\');
+    static const char folder[] = "C:\\windows\\";
+    const char *name = separator ? separator + 1 : path;
+    return (!separator || !strncasecmp(path, folder, strlen(folder))) &&
+           is_among(name, strcspn(name, "."), services, COUNT_OF(services));
+}
