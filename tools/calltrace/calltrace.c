@@ -6,6 +6,7 @@
 
 #include "common/functions.h"
 #include "common/json.h"
+#include "common/names.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "common/tool.h"
@@ -124,7 +125,7 @@ static void instrument(RTN routine, const Function *function) {
 /* The cold part of a function and the linker's glue are entered by jumps, and are no calls. */
 static bool is_callable(RTN routine, const Function *function) {
     if (RTN_IsArtificial(routine))
-        return strncmp(SEC_Name(RTN_Sec(routine)), ".plt", strlen(".plt")) != 0;
+        return !is_import_stub(routine);
     return !strstr(function->name, ".cold");
 }
 

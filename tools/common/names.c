@@ -29,5 +29,17 @@ char *function_name(ADDRINT address) {
 bool is_system_library(IMG image) {
     const char *path = IMG_Name(image);
     return !IMG_IsMainExecutable(image) &&
-           (IMG_IsVDSO(image) || !strncmp(path, "/lib", 4) || !strncmp(path, "/usr/lib", 8));
+           (IMG_IsVDSO(image) || !strncmp(path, "/lib", 4) || !strncmp(path, "/usr/lib", 8) ||
+            strstr(path, "/drive_c/windows/"));
+}
+
+bool is_import_stub(RTN routine) {
+    return RTN_Valid(routine) && (!strncmp(SEC_Name(RTN_Sec(routine)), ".plt", strlen(".plt")) ||
+                                  strstr(RTN_Name(routine), "@iat"));
+}
+
+/* Code outside any image is of the program's kind. */
+bool is_windows_code(ADDRINT address) {
+    IMG image = IMG_FindByAddress(address);
+    return HATPIN_IMG_IsPE(IMG_Valid(image) ? image : APP_ImgHead());
 }

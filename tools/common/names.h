@@ -12,5 +12,10 @@ const char *file_name(const char *path);
  * "IMAGE+0xOFFSET", with the address that objdump shows, and outside any image "0xADDRESS". */
 char *function_name(ADDRINT address);
 
-/* Whether it is a library under /lib or /usr/lib, as opposed to the user's own code. */
+/* Whether it is a library under /lib, /usr/lib or C:\windows, as opposed to the user's own code. */
 bool is_system_library(IMG image);
+
+/* Whether it is the linker's glue that leads to a function of another image. */
+bool is_import_stub(RTN routine);
+/* Whether the code at an address follows the conventions of Windows. */
+bool is_windows_code(ADDRINT address);

@@ -59,10 +59,35 @@ void write_text(FILE *out, const char *text) {
     write_escaped(out, text, strlen(text), &(Escapes){"", {0}, "\\x"});
 }
 
+static const Escapes c_escapes = {"\"\\\n\t\r", {"\\\"", "\\\\", "\\n", "\\t", "\\r"}, "\\x"};
+
 void write_quoted(FILE *out, const char *bytes, size_t size) {
-    static const Escapes c = {"\"\\\n\t\r", {"\\\"", "\\\\", "\\n", "\\t", "\\r"}, "\\x"};
     fputc('"', out);
-    write_escaped(out, bytes, size, &c);
+    write_escaped(out, bytes, size, &c_escapes);
+    fputc('"', out);
+}
+
+static size_t encode_utf8(uint32_t code, char bytes[4]) {
+    static const unsigned char first_bits[] = {[2] = 0xc0, 0xe0, 0xf0};
+    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (size_t i = length - 1; i > 0; i--, code >>= 6)
+        bytes[i] = (char)(0x80 | (code & 0x3f));
+    bytes[0] = (char)(first_bits[length] | code);
+    return length;
+}
+
+void write_quoted_utf16(FILE *out, const uint16_t *units, size_t count) {
+    fputc('"', out);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = units[i];
+        if (code >> 10 == 0xd800 >> 10 && i + 1 < count && units[i + 1] >> 10 == 0xdc00 >> 10)
+            code = 0x10000 + ((code & 0x3ff) << 10) + (units[++i] & 0x3ff);
+        char bytes[4];
+        if (code < 0x80 || is_harmless(code))
+            write_escaped(out, bytes, encode_utf8(code, bytes), &c_escapes);
+        else
+            fprintf(out, "\\u%04" PRIx32, code);
+    }
     fputc('"', out);
 }
 

@@ -8,6 +8,8 @@
 void write_text(FILE *out, const char *text);
 /* The same for any bytes, as a C string with its quotes. */
 void write_quoted(FILE *out, const char *bytes, size_t size);
+/* The same for UTF-16, which becomes UTF-8. Half a pair, or a wide control, becomes \uNNNN. */
+void write_quoted_utf16(FILE *out, const uint16_t *units, size_t count);
 /* What write_text gives, as a JSON string with its quotes; null gives null. */
 void write_json_string(FILE *out, const char *text);
 /* What write_text gives, for XML content or a quoted attribute. */

@@ -2,7 +2,7 @@
  * only checks the text.
  *
  *   item    = "regs" | "stack" | vector register | sum
- *           | "int(" sum ")" | "str(" sum ["," sum] ")" | "mem(" sum "," sum ")"
+ *           | "int(" sum ")" | ("str(" | "wstr(") sum ["," sum] ")" | "mem(" sum "," sum ")"
  *   sum     = product {("+" | "-") product}
  *   product = term {"*" term}
  *   term    = number | register | "arg" digit | "ret" | "[" sum "]" | "(" sum ")" */
@@ -160,27 +160,41 @@ static void write_hex(FILE *out, const UINT8 *bytes, size_t size) {
         fprintf(out, "%s%02x", i ? " " : "", bytes[i]);
 }
 
-static void show_bytes(Reader *reader, bool as_string) {
-    UINT8 bytes[MOST_BYTES];
+typedef enum { AS_HEX, AS_TEXT, AS_UTF16 } Form;
+
+static size_t units_before_zero(const UINT8 *bytes, size_t count, size_t unit) {
+    size_t length = 0;
+    while (length < count && (bytes[length * unit] || bytes[length * unit + unit - 1]))
+        length++;
+    return length;
+}
+
+/* Sizes count units, which have two bytes in UTF-16. */
+static void show_bytes(Reader *reader, Form form) {
+    UINT16 units[MOST_BYTES];
+    UINT8 *bytes = (UINT8 *)units;
     need(reader, "(");
-    ADDRINT address = sum(reader), size = STRING_BYTES;
+    ADDRINT address = sum(reader), size = STRING_BYTES, unit = form == AS_UTF16 ? 2 : 1;
     bool has_size = take(reader, ",");
     if (has_size)
         size = sum(reader);
-    else if (!as_string)
+    else if (form == AS_HEX)
         expected(reader, "',' and a size");
     need(reader, ")");
     bool is_cut = !has_size || size > MOST_BYTES;
-    size_t copied = copy(reader, bytes, address, size > MOST_BYTES ? MOST_BYTES : size);
-    const UINT8 *end = has_size ? NULL : memchr(bytes, 0, copied);
-    if (end)
+    size_t copied =
+        copy(reader, bytes, address, unit * (size > MOST_BYTES ? MOST_BYTES : size)) / unit;
+    size_t length = has_size ? copied : units_before_zero(bytes, copied, unit);
+    if (length < copied)
         reader->has_faulted = is_cut = false;
     if (!reader->out || (!copied && reader->has_faulted))
         return;
-    if (as_string)
-        write_quoted(reader->out, (const char *)bytes, end ? (size_t)(end - bytes) : copied);
+    if (form == AS_UTF16)
+        write_quoted_utf16(reader->out, units, length);
+    else if (form == AS_TEXT)
+        write_quoted(reader->out, (const char *)bytes, length);
     else
-        write_hex(reader->out, bytes, copied);
+        write_hex(reader->out, bytes, length);
     fputs(reader->has_faulted ? " " : is_cut ? "..." : "", reader->out);
 }
 
@@ -200,9 +214,11 @@ static void show_stack(const Reader *reader) {
 static void show_item(Reader *reader) {
     REG vector;
     if (take(reader, "str")) {
-        show_bytes(reader, true);
+        show_bytes(reader, AS_TEXT);
+    } else if (take(reader, "wstr")) {
+        show_bytes(reader, AS_UTF16);
     } else if (take(reader, "mem")) {
-        show_bytes(reader, false);
+        show_bytes(reader, AS_HEX);
     } else if (take(reader, "stack")) {
         if (reader->out)
             show_stack(reader);
@@ -225,9 +241,10 @@ static void show_item(Reader *reader) {
 }
 
 static void add_registers(Items *items) {
-    items_parse(items, HATPIN_PointerSize() == 8 ? "rax,rbx,rcx,rdx,rsi,rdi,rbp,rsp,r8,r9,r10,r11,r12,"
-                                                "r13,r14,r15,rip,rflags"
-                                              : "eax,ebx,ecx,edx,esi,edi,ebp,esp,eip,eflags");
+    items_parse(items, HATPIN_PointerSize() == 8
+                           ? "rax,rbx,rcx,rdx,rsi,rdi,rbp,rsp,r8,r9,r10,r11,r12,"
+                             "r13,r14,r15,rip,rflags"
+                           : "eax,ebx,ecx,edx,esi,edi,ebp,esp,eip,eflags");
 }
 
 void items_parse(Items *items, const char *list) {

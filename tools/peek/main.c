@@ -4,6 +4,7 @@
 
 #include "common/json.h"
 #include "common/map.h"
+#include "common/names.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "peek/peek.h"
@@ -62,17 +63,31 @@ static void show(Place *place, THREADID thread, bool returned, const Moment *mom
     free(values);
 }
 
+/* Where a function finds its integer arguments: in registers, and then from a word of the stack. */
+typedef struct {
+    unsigned register_count, first_word;
+    REG registers[6];
+} Convention;
+
+static const Convention *convention_at(ADDRINT address) {
+    static const Convention system_v = {6, 1, {REG_RDI, REG_RSI, REG_RDX, REG_RCX, REG_R8, REG_R9}},
+                            windows = {4, 5, {REG_RCX, REG_RDX, REG_R8, REG_R9}},
+                            on_stack = {.first_word = 1};
+    return HATPIN_PointerSize() == 4 ? &on_stack : is_windows_code(address) ? &windows : &system_v;
+}
+
 /* Arguments in memory are read here, and not by the engine, as the stack pointer may be wild. */
-static void on_place(Place *place, THREADID thread, const CONTEXT *context) {
-    static const REG registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_RCX, REG_R8, REG_R9};
-    unsigned word = HATPIN_PointerSize(), in_registers = word == 8 ? COUNT_OF(registers) : 0;
+static void on_place(Place *place, THREADID thread, const CONTEXT *context,
+                     const Convention *convention) {
+    unsigned word = HATPIN_PointerSize(), in_registers = convention->register_count;
     Moment moment = {.context = context};
     const char *stack = (const char *)PIN_GetContextReg(context, REG_STACK_PTR);
     for (unsigned i = 0; i < ARGUMENT_COUNT; i++) {
         if (i < in_registers)
-            moment.arguments[i] = PIN_GetContextReg(context, registers[i]);
+            moment.arguments[i] = PIN_GetContextReg(context, convention->registers[i]);
         else
-            PIN_SafeCopy(&moment.arguments[i], stack + (1 + i - in_registers) * word, word);
+            PIN_SafeCopy(&moment.arguments[i],
+                         stack + (convention->first_word + i - in_registers) * word, word);
     }
     show(place, thread, false, &moment);
 }
@@ -100,10 +115,24 @@ static void watch_return(Place *place, ADDRINT address) {
     IARGLIST_Free(arguments);
 }
 
+static bool is_current(const Site *site) {
+    return !IMG_Valid(site->image) || IMG_Valid(IMG_FindImgById(IMG_Id(site->image)));
+}
+
+/* Several DLLs may forward one name to the same code. */
+static bool has_site(const Place *place, ADDRINT address) {
+    for (const Site *site = map_get(&sites, address, 0); site; site = site->next)
+        if (site->place == place && is_current(site))
+            return true;
+    return false;
+}
+
 static void add_site(Place *place, ADDRINT address) {
     IMG image = place->name ? IMG_FindByAddress(address) : IMG_Invalid();
     if (place->name && !IMG_Valid(image))
         tool_fail("-at %s lies outside the image; give an offset that objdump shows", place->text);
+    if (has_site(place, address))
+        return;
     Site *site = NEW(Site), *last = map_get(&sites, address, 0);
     *site = (Site){.place = place, .image = image};
     while (last && last->next)
@@ -127,17 +156,14 @@ static void on_image(IMG image, void *unused) {
     }
 }
 
-static bool is_current(const Site *site) {
-    return !IMG_Valid(site->image) || IMG_Valid(IMG_FindImgById(IMG_Id(site->image)));
-}
-
 static void on_instruction(INS instruction, void *unused) {
     if (limit->value.integer && shown >= (UINT64)limit->value.integer)
         return;
     for (const Site *site = map_get(&sites, INS_Address(instruction), 0); site; site = site->next)
         if (is_current(site))
             INS_InsertCall(instruction, IPOINT_BEFORE, (AFUNPTR)on_place, IARG_PTR, site->place,
-                           IARG_THREAD_ID, IARG_CONST_CONTEXT, IARG_END);
+                           IARG_THREAD_ID, IARG_CONST_CONTEXT, IARG_PTR,
+                           convention_at(INS_Address(instruction)), IARG_END);
 }
 
 static void on_fini(INT32 status, void *unused) {
@@ -168,9 +194,9 @@ static void read_items(const HATPIN_KNOB *lists) {
 int main(int argc, char **argv) {
     const HATPIN_KNOB *at =
         option_list("at", "a place: FUNCTION, FUNCTION+OFFSET, IMAGE+OFFSET, FILE:LINE or ADDRESS");
-    const HATPIN_KNOB *lists =
-        option_list("show", "what to show, such as rax,arg0,ret,str(arg0),mem(rsp+8,16),[rdi+8],"
-                            "int(arg1),stack or regs, which is the default");
+    const HATPIN_KNOB *lists = option_list(
+        "show", "what to show, such as rax,arg0,ret,str(arg0),wstr(arg0),mem(rsp+8,16),[rdi+8],"
+                "int(arg1),stack or regs, which is the default");
     const HATPIN_KNOB *file = option_text("o", "", FILE_HELP("write the lines"));
     json = option_flag("json", "write a JSON object for each line");
     limit = option_number("limit", "0", "stop after this many lines; 0 is no limit");

@@ -74,10 +74,45 @@ static bool demangles_to(const char *symbol, const char *name) {
            !strchr(symbol, '@') && !strcmp(PIN_UndecorateSymbolName(symbol, style), name);
 }
 
+/* The target of an indirect jump that is the first branch of a short routine, or 0. */
+static ADDRINT immediate_target(RTN routine) {
+    enum { LONGEST_PROLOGUE = 4 }; /* the room that Windows leaves for a hot patch */
+    ADDRINT target = 0;
+    RTN_Open(routine);
+    INS ins = RTN_InsHead(routine);
+    for (int i = 0; i < LONGEST_PROLOGUE && INS_Valid(ins) && !INS_IsControlFlow(ins); i++)
+        ins = INS_Next(ins);
+    if (INS_Valid(ins) && INS_IsBranch(ins) && INS_IsMemoryRead(ins)) {
+        ADDRINT slot = INS_MemoryDisplacement(ins);
+        slot = INS_IsIpRelRead(ins) ? slot + INS_NextAddress(ins) : (UINT32)slot;
+        PIN_SafeCopy(&target, (const void *)slot, HATPIN_PointerSize());
+    }
+    RTN_Close(routine);
+    return target;
+}
+
+/* Many exports of kernel32.dll only jump to their namesakes, so each call would show twice. */
+static bool passes_call_on(RTN routine, const char *name) {
+    IMG image = SEC_Img(RTN_Sec(routine));
+    ADDRINT target = HATPIN_IMG_IsPE(image) ? immediate_target(routine) : 0;
+    IMG other = IMG_FindByAddress(target);
+    if (!IMG_Valid(other) || other.index == image.index)
+        return false;
+    RTN namesake = RTN_FindByName(other, name);
+    return RTN_Valid(namesake) && RTN_Address(namesake) == target;
+}
+
 static void find_function(Place *place, IMG image, PlaceFound found) {
     RTN routine = RTN_FindByName(image, place->name);
+    if (RTN_Valid(routine) && passes_call_on(routine, place->name))
+        return;
     if (RTN_Valid(routine))
         found(place, RTN_Address(routine) + place->offset);
+    /* A forwarded export leads to an image whose code may have run already. */
+    if (RTN_Valid(routine) && SEC_Img(RTN_Sec(routine)).index != image.index &&
+        HATPIN_IMG_IsPE(image))
+        PIN_RemoveInstrumentationInRange(RTN_Address(routine) + place->offset,
+                                         RTN_Address(routine) + place->offset);
     ADDRINT last = RTN_Valid(routine) ? RTN_Address(routine) : 0;
     for (SYM symbol = IMG_RegsymHead(image); SYM_Valid(symbol); symbol = SYM_Next(symbol)) {
         const char *name = SYM_Name(symbol);
@@ -90,6 +125,13 @@ static void find_function(Place *place, IMG image, PlaceFound found) {
     }
 }
 
+/* Windows tools count from the start of an image, and objdump from its preferred base. */
+static ADDRINT address_in(IMG image, ADDRINT offset) {
+    bool is_relative =
+        HATPIN_IMG_IsPE(image) && offset < IMG_LowAddress(image) - IMG_LoadOffset(image);
+    return offset + (is_relative ? IMG_LowAddress(image) : IMG_LoadOffset(image));
+}
+
 void place_find(Place *place, IMG image, PlaceFound found) {
     if (!place->name)
         return;
@@ -99,7 +141,7 @@ void place_find(Place *place, IMG image, PlaceFound found) {
             HATPIN_IMG_ForEachStatement(image, try_statement, &search);
         map_clear(&search.functions);
     } else if (place->has_offset && path_ends_with(IMG_Name(image), place->name)) {
-        found(place, IMG_LoadOffset(image) + place->offset);
+        found(place, address_in(image, place->offset));
     } else {
         find_function(place, image, found);
     }

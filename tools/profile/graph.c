@@ -5,6 +5,7 @@
 
 #include "common/counting.h"
 #include "common/map.h"
+#include "common/names.h"
 
 enum { LINK_BITS = 15 };
 
@@ -32,9 +33,8 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static bool is_linker_code(const Function *function, ADDRINT address) {
-    RTN routine = RTN_FindByAddress(address);
     return starts_with(function->name, "_dl_runtime_resolve") ||
-           (RTN_Valid(routine) && starts_with(SEC_Name(RTN_Sec(routine)), ".plt"));
+           is_import_stub(RTN_FindByAddress(address));
 }
 
 Procedure *procedure_at(ADDRINT address) {

@@ -223,6 +223,12 @@ static void instrument_return(INS ins, const Line *site) {
                        REG_STACK_PTR, IARG_END);
 }
 
+/* Wine unwinds, and resumes after an exception, by this one instruction. */
+static void instrument_iret(INS ins, const Line *site) {
+    INS_InsertCall(ins, IPOINT_TAKEN_BRANCH, (AFUNPTR)jump_to, IARG_PTR, site,
+                   IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
+}
+
 static void instrument_jump(INS ins, const Procedure *procedure) {
     ADDRINT start = function_start(procedure->function), size = procedure->function->size;
     bool is_direct = INS_IsDirectControlFlow(ins);
@@ -246,9 +252,11 @@ static void instrument_jump(INS ins, const Procedure *procedure) {
 static void on_trace(TRACE trace, void *unused) {
     for (BBL bbl = TRACE_BblHead(trace); BBL_Valid(bbl); bbl = BBL_Next(bbl)) {
         INS ins = BBL_InsTail(bbl);
-        if (INS_IsFarCall(ins) || INS_IsFarJump(ins) || INS_IsFarRet(ins) || INS_IsIRet(ins))
+        if (INS_IsFarCall(ins) || INS_IsFarJump(ins) || INS_IsFarRet(ins))
             continue;
-        if (INS_IsRet(ins))
+        if (INS_IsIRet(ins))
+            instrument_iret(ins, line_at(INS_Address(ins)));
+        else if (INS_IsRet(ins))
             instrument_return(ins, line_at(INS_Address(ins)));
         else if (INS_IsCall(ins) && !INS_IsPcMaterialization(ins))
             instrument_call(ins, line_at(INS_Address(ins)));

@@ -5,6 +5,7 @@
 #include "api/context.h"
 #include "api/view.h"
 #include "core/engine.h"
+#include "image/image.h"
 
 const Convention system_v_convention = {
     .word_size = 8,
@@ -19,10 +20,46 @@ static const Convention stdcall_convention = {.word_size = 4, .callee_pops = tru
 static const Convention regparm_convention = {
     .word_size = 4, .integer_count = 3, .integers = {X86_RAX, X86_RDX, X86_RCX}};
 
+static const Convention windows_x64_convention = {
+    .word_size = 8,
+    .integer_count = 4,
+    .integers = {X86_RCX, X86_RDX, X86_R8, X86_R9},
+    .vector_count = 4,
+    .shadow_bytes = 32,
+    .shares_positions = true,
+    .is_windows = true,
+};
+
+static const Convention windows_cdecl_convention = {.word_size = 4, .is_windows = true};
+static const Convention windows_stdcall_convention = {
+    .word_size = 4, .callee_pops = true, .is_windows = true};
+static const Convention fastcall_convention = {.word_size = 4,
+                                               .integer_count = 2,
+                                               .integers = {X86_RCX, X86_RDX},
+                                               .callee_pops = true,
+                                               .is_windows = true};
+
 static const char blame[] = "an argument or result of the program's";
 
+/* Code outside any image is of the program's kind. */
+static bool is_windows_code(GuestAddress address) {
+    const Image *image = image_at(address);
+    if (!image)
+        image = loaded_images.first;
+    return image && image_is_pe(image);
+}
+
+static const Convention *windows_convention(CALLINGSTD_TYPE standard) {
+    if (engine_word_size() == 8)
+        return &windows_x64_convention;
+    if (standard == CALLINGSTD_STDCALL)
+        return &windows_stdcall_convention;
+    return standard == CALLINGSTD_REGPARMS ? &fastcall_convention : &windows_cdecl_convention;
+}
+
 const Convention *convention_at(GuestAddress address, CALLINGSTD_TYPE standard) {
-    (void)address;
+    if (is_windows_code(address))
+        return windows_convention(standard);
     if (engine_word_size() == 8)
         return &system_v_convention;
     if (standard == CALLINGSTD_STDCALL)
@@ -41,9 +78,10 @@ Home result_home(const Convention *convention, ValueType type) {
     bool is_i386 = convention->word_size == 4;
     if (type.kind == PARG_VOID || type.kind == PARG_END)
         return home;
+    bool is_in_memory = convention->is_windows ? type.bytes & (type.bytes - 1) : is_i386;
     if (type_is_float(type))
         home.kind = is_i386 ? HOME_X87 : HOME_VECTOR;
-    else if (is_i386 && type.kind == PARG_AGGREGATE)
+    else if (type.kind == PARG_AGGREGATE && is_in_memory)
         home.kind = HOME_BEHIND_GPR;
     else
         home.kind = home.bytes > convention->word_size ? HOME_GPR_PAIR : HOME_GPR;
@@ -54,7 +92,8 @@ Home result_home(const Convention *convention, ValueType type) {
 
 Placement placement_start(const Convention *convention, ValueType result, bool at_entry) {
     Placement placement = {.convention = convention,
-                           .first_offset = at_entry ? convention->word_size : 0};
+                           .first_offset = at_entry ? convention->word_size : 0,
+                           .stack_bytes = convention->shadow_bytes};
     if (result_home(convention, result).kind == HOME_BEHIND_GPR)
         placement.result_pointer = placement_next(&placement, (ValueType){.kind = PARG_POINTER});
     return placement;
@@ -64,13 +103,17 @@ Home placement_next(Placement *placement, ValueType type) {
     const Convention *convention = placement->convention;
     Home home = unplaced(convention, type);
     int words = home.bytes > convention->word_size ? 2 : 1;
+    if (convention->shares_positions)
+        placement->vectors = placement->integers;
     if (type_is_float(type) && placement->vectors < convention->vector_count) {
         home.kind = HOME_VECTOR;
         home.index = placement->vectors++;
+        placement->integers += convention->shares_positions;
         return home;
     }
-    /* A pair that finds one register left uses that up too. */
-    if (!type_is_float(type) && (placement->integers += words) <= convention->integer_count) {
+    /* A pair that finds one register left uses that up too. Windows gives a pair none. */
+    bool takes_integers = !type_is_float(type) && !(convention->is_windows && words == 2);
+    if (takes_integers && (placement->integers += words) <= convention->integer_count) {
         home.kind = words == 2 ? HOME_GPR_PAIR : HOME_GPR;
         home.index = convention->integers[placement->integers - words];
         home.high = convention->integers[placement->integers - 1];
@@ -85,7 +128,15 @@ Home placement_next(Placement *placement, ValueType type) {
 int placement_popped_bytes(const Placement *placement) {
     if (placement->convention->callee_pops)
         return placement->stack_bytes;
-    return placement->result_pointer.kind == HOME_STACK ? placement->convention->word_size : 0;
+    bool pops_pointer =
+        placement->result_pointer.kind == HOME_STACK && !placement->convention->is_windows;
+    return pops_pointer ? placement->convention->word_size : 0;
+}
+
+Home variadic_home(const Convention *convention, Home home) {
+    if (!convention->shares_positions || home.kind != HOME_VECTOR)
+        return (Home){0};
+    return (Home){.kind = HOME_GPR, .index = convention->integers[home.index], .bytes = home.bytes};
 }
 
 typedef union {

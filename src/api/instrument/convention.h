@@ -12,7 +12,10 @@ typedef struct {
     uint8_t integer_count, integers[MOST_INTEGER_REGISTERS]; /* each a Gpr */
     uint8_t vector_count;                                    /* from xmm0 */
     uint8_t red_zone_bytes;
+    uint8_t shadow_bytes;  /* that the caller leaves to the callee, below the stack arguments */
+    bool shares_positions; /* the nth argument takes the nth register of its kind, or none */
     bool callee_pops;
+    bool is_windows; /* which has rules of its own for small structures and for pairs */
 } Convention;
 
 extern const Convention system_v_convention;
@@ -51,6 +54,9 @@ Placement placement_start(const Convention *convention, ValueType result, bool a
 Home placement_next(Placement *placement, ValueType type);
 /* What the callee takes off the stack besides its return address, once all are placed. */
 int placement_popped_bytes(const Placement *placement);
+
+/* The general register that a variadic callee would read a floating-point argument from, if any. */
+Home variadic_home(const Convention *convention, Home home);
 
 Home result_home(const Convention *convention, ValueType type);
 

@@ -106,8 +106,10 @@ static void pass_arguments(GuestCall *call) {
     state->flags &= ~FLAG_DF;
     xsave_image(state)->tags = 0; /* a callee counts on an empty x87 stack */
     pass_argument(call, placement.result_pointer, result);
-    for (uint32_t i = 0; i < signature->count; i++)
+    for (uint32_t i = 0; i < signature->count; i++) {
         pass_argument(call, homes[i], call->values[i]);
+        pass_argument(call, variadic_home(convention, homes[i]), call->values[i]);
+    }
 }
 
 static void prepare_call(GuestCall *call, const CONTEXT *context) {

@@ -2,6 +2,7 @@
 
 #include "api/instrument/guest_call.h"
 #include "api/instrument/lowering.h"
+#include "api/instrument/popped_bytes.h"
 #include "api/instrument/replay.h"
 #include "api/instrument/routine.h"
 #include "api/instrument/routine_exit.h"
@@ -13,6 +14,7 @@ typedef struct {
     bool has_list;
     const Convention *convention;
     const Signature *signature; /* null without a prototype */
+    int popped_bytes;           /* by the routine's own code, where no prototype says */
 } Replacement;
 
 static Table replacements; /* by address; needs the engine lock */
@@ -59,8 +61,9 @@ static void intercept(Thread *thread) {
         call_frame_from_guest(&frame, replacement->convention, machine);
         call_frame_call(call->function, &frame);
     }
-    return_to_caller(thread, call_frame_return_to_guest(&frame, replacement->convention,
-                                                        replacement->signature, machine));
+    int popped_bytes = call_frame_return_to_guest(&frame, replacement->convention,
+                                                  replacement->signature, machine);
+    return_to_caller(thread, replacement->popped_bytes ? replacement->popped_bytes : popped_bytes);
 }
 
 AFUNPTR replace_routine(RTN rtn, const CallSpec *spec, bool has_list, bool is_probed) {
@@ -74,9 +77,13 @@ AFUNPTR replace_routine(RTN rtn, const CallSpec *spec, bool has_list, bool is_pr
                  .deferred = true,
                  .original = is_probed ? guest_function_thunk(entry, signature, spec->call)
                                        : (AFUNPTR)guest_pointer(entry)};
-    Replacement replacement = {
-        lower_for_later(spec, &site), has_list,
-        convention_at(entry, signature ? signature->standard : CALLINGSTD_DEFAULT), signature};
+    CALLINGSTD_TYPE standard = signature ? signature->standard : CALLINGSTD_DEFAULT;
+    const Convention *convention = convention_at(entry, standard);
+    /* A 32-bit Windows program mixes cdecl and stdcall. */
+    bool is_unclear =
+        convention->is_windows && convention->word_size == 4 && standard == CALLINGSTD_DEFAULT;
+    Replacement replacement = {lower_for_later(spec, &site), has_list, convention, signature,
+                               is_unclear ? popped_bytes_of(entry) : 0};
     table_set(&replacements, entry, arena_copy(&memory, &replacement, sizeof replacement));
     hooks.intercept = intercept;
     hooks.intercepts = intercepts;

@@ -183,9 +183,17 @@ static void add_check(Plan *plan, Step *step, uint64_t popped,
     plan_add(plan, step, POINT_TAKEN, call);
 }
 
+/* Wine unwinds, and resumes after an exception, by this one instruction. */
+static bool is_iret(const Step *step) {
+    ZydisMnemonic mnemonic = step->shape->mnemonic;
+    return mnemonic == ZYDIS_MNEMONIC_IRETD || mnemonic == ZYDIS_MNEMONIC_IRETQ;
+}
+
 /* longjmp and unwinders load the stack pointer and then leave. An epilogue loads it from rbp, and
  * swapcontext pushes its target afterwards; neither abandons anything. */
 static Step *start_of_long_jump(const Plan *plan) {
+    if (is_iret(&plan->steps[plan->step_count - 1]))
+        return &plan->steps[plan->step_count - 1];
     for (int i = plan->step_count - 1; i-- > 0;) {
         Step *step = &plan->steps[i];
         const Effects *effects = &step->shape->effects;
@@ -199,7 +207,8 @@ static Step *start_of_long_jump(const Plan *plan) {
 
 void routine_exits_watch(Plan *plan) {
     Step *last = &plan->steps[plan->step_count - 1];
-    if (!entries_by_thread || (last->flow != FLOW_RETURN && last->flow != FLOW_INDIRECT_JUMP))
+    if (!entries_by_thread ||
+        (last->flow != FLOW_RETURN && last->flow != FLOW_INDIRECT_JUMP && !is_iret(last)))
         return;
     if (last->flow == FLOW_RETURN) {
         uint16_t dropped = 0;
