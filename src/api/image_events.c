@@ -12,6 +12,10 @@
 void (*images_on_unload)(GuestAddress start, GuestAddress end);
 
 static CallbackList load_callbacks, routine_callbacks, unload_callbacks;
+/* A PE image is listed once it is mapped, but announced only when the code of it or of another such
+ * image is about to run. By then Wine has relocated them all, and loaded and bound their imports.
+ */
+static bool some_image_waits;
 
 PIN_CALLBACK IMG_AddInstrumentFunction(IMAGECALLBACK function, VOID *data) {
     return CALLBACKS_ADD(&load_callbacks, function, data);
@@ -39,12 +43,15 @@ static void announce(Image *image) {
 /* Images that come together are all listed first, since an indirect function or a forwarded export
  * of one may lead into another. */
 static void announce_listed(void) {
+    some_image_waits = false;
     for (Image *image = loaded_images.first; image; image = image->next)
         if (!image->is_announced)
             announce(image);
 }
 
 static void unload(Image *image) {
+    if (!image->is_announced)
+        announce(image);
     CALLBACKS_RUN(&unload_callbacks, IMAGECALLBACK, img_for(image));
     for (size_t i = 0; images_on_unload && i < image->region_count; i++)
         images_on_unload(image->bias + image->regions[i].start,
@@ -67,22 +74,30 @@ static void before_translation(Thread *thread, GuestAddress pc);
 /* The engine pays for these two hooks only while a library is on its way. */
 static void follow_arrivals(void) {
     hooks.file_closed = arrivals_pending() ? file_closed : NULL;
-    hooks.before_translation = arrivals_pending() ? before_translation : NULL;
+    hooks.before_translation = arrivals_pending() || some_image_waits ? before_translation : NULL;
+}
+
+/* A DLL without an entry point may never run. */
+static bool waits_for_code(const Image *image) {
+    return image_is_pe(image) && image->bias + image->entry != image_start(image);
 }
 
 /* Loaders close a library as soon as it is mapped, zero-filled part included. */
 static void file_closed(int descriptor) {
-    for (Image *image; (image = arrivals_settle_descriptor(descriptor));)
-        announce(image);
+    for (Image *image; (image = arrivals_settle_descriptor(descriptor));) {
+        if (waits_for_code(image))
+            some_image_waits = true;
+        else
+            announce(image);
+    }
     follow_arrivals();
 }
 
 static void before_translation(Thread *thread, GuestAddress pc) {
     (void)thread;
-    bool any = false;
-    while (arrivals_settle_code(pc))
-        any = true;
-    if (any)
+    arrivals_settle_code(pc);
+    const Image *image = image_at(pc);
+    if (image && image->state == STATE_LOADED && !image->is_announced)
         announce_listed();
     follow_arrivals();
 }
@@ -144,7 +159,8 @@ void images_announce_initial(const LoadedProgram *program) {
 /* The images stay as they are, so that Fini callbacks can still look addresses up. */
 void images_unload_all(void) {
     for (const Image *image = loaded_images.first; image; image = image->next)
-        CALLBACKS_RUN(&unload_callbacks, IMAGECALLBACK, img_for(image));
+        if (image->is_announced)
+            CALLBACKS_RUN(&unload_callbacks, IMAGECALLBACK, img_for(image));
 }
 
 IMG IMG_Open(const CHAR *path) {

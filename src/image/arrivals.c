@@ -14,7 +14,6 @@ typedef struct Arrival {
     Image *image;
     char *path;
     int descriptor;
-    bool is_due;      /* a PE image that need not wait any longer */
     bool is_placed[]; /* for each segment */
 } Arrival;
 
@@ -148,43 +147,37 @@ static Image *settle_matching(bool (*matches)(const Arrival *, Span), Span key) 
     return NULL;
 }
 
-static bool is_due_or_has_descriptor(const Arrival *arrival, Span descriptors) {
-    return arrival->is_due || (uint64_t)arrival->descriptor == descriptors.start;
+static bool has_descriptor(const Arrival *arrival, Span descriptors) {
+    return (uint64_t)arrival->descriptor == descriptors.start;
 }
 
-static bool holds(const Arrival *arrival, GuestAddress address) {
-    return address >= image_start(arrival->image) && address < image_end(arrival->image);
+static bool is_around(const Arrival *arrival, Span code) {
+    return code.start >= image_start(arrival->image) && code.start < image_end(arrival->image);
 }
 
-static bool is_due_or_complete_around(const Arrival *arrival, Span code) {
-    return arrival->is_due || (holds(arrival, code.start) && is_complete(arrival));
+static bool is_complete_around(const Arrival *arrival, Span code) {
+    return is_around(arrival, code) && is_complete(arrival);
 }
 
 static bool starts_within(const Arrival *arrival, Span memory) {
     return image_start(arrival->image) >= memory.start && image_start(arrival->image) < memory.end;
 }
 
+/* A PE image that is still there when its file is closed, or its code runs, has been placed. */
+static void place_pe_images(bool (*matches)(const Arrival *, Span), Span key) {
+    for (Arrival *each = arrivals; each; each = each->next)
+        if (image_is_pe(each->image) && matches(each, key))
+            each->is_placed[0] = true;
+}
+
 Image *arrivals_settle_descriptor(int descriptor) {
-    for (Arrival *each = arrivals; each; each = each->next) {
-        if (each->descriptor != descriptor || !image_is_pe(each->image))
-            continue;
-        each->descriptor = -1;
-        each->is_placed[0] = true;
-        /* A DLL without an entry point may never run. */
-        each->is_due = each->image->entry == each->image->segments[0].span.start;
-    }
-    return settle_matching(is_due_or_has_descriptor, (Span){descriptor, descriptor + 1});
+    place_pe_images(has_descriptor, (Span){descriptor, descriptor + 1});
+    return settle_matching(has_descriptor, (Span){descriptor, descriptor + 1});
 }
 
 Image *arrivals_settle_code(GuestAddress pc) {
-    Arrival *running = arrivals;
-    while (running && !(image_is_pe(running->image) && holds(running, pc)))
-        running = running->next;
-    if (running)
-        running->is_placed[0] = true;
-    for (Arrival *each = arrivals; running && each; each = each->next)
-        each->is_due = image_is_pe(each->image) && is_complete(each);
-    return settle_matching(is_due_or_complete_around, (Span){pc, pc + 1});
+    place_pe_images(is_around, (Span){pc, pc + 1});
+    return settle_matching(is_complete_around, (Span){pc, pc + 1});
 }
 
 Image *arrivals_settle_memory(Span memory) {

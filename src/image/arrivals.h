@@ -5,8 +5,7 @@
  * never does.
  *
  * Wine maps just the headers of a PE file for certain, and reads the sections that are not aligned
- * in it. Such an arrival is complete once the file is closed. It then waits until the code of any
- * waiting PE image is about to run, since by then Wine has relocated it and loaded its imports. */
+ * in it. Such an arrival is complete once the file is closed. */
 #pragma once
 
 #include "image/image.h"
@@ -22,7 +21,7 @@ bool arrivals_pending(void);
 
 /* The loader is done with a file. Call it until it gives null. */
 Image *arrivals_settle_descriptor(int descriptor);
-/* The code at `pc` is about to run. Call it until it gives null. */
+/* The code at `pc` is about to run. */
 Image *arrivals_settle_code(GuestAddress pc);
 /* Memory goes away. Call it until it gives null. */
 Image *arrivals_settle_memory(Span memory);
