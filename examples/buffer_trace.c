@@ -20,7 +20,8 @@ static void *on_full(BUFFER_ID id, THREADID thread, const CONTEXT *context, void
     const Record *records = buffer;
     flockfile(out);
     for (UINT64 i = 0; i < count; i++)
-        fprintf(out, "%u %lx %lx\n", thread, records[i].instruction, records[i].address);
+        fprintf(out, "%u %lx %lx\n", thread, (UINT64)records[i].instruction,
+                (UINT64)records[i].address);
     funlockfile(out);
     return buffer;
 }

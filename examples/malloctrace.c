@@ -7,11 +7,11 @@
 static FILE *out;
 
 static void print_call(const char *name, ADDRINT argument) {
-    fprintf(out, "%s(%#lx)\n", name, argument);
+    fprintf(out, "%s(%#lx)\n", name, (UINT64)argument);
 }
 
 static void print_result(ADDRINT result) {
-    fprintf(out, "  returns %#lx\n", result);
+    fprintf(out, "  returns %#lx\n", (UINT64)result);
 }
 
 static void watch(IMG img, const char *name, bool has_result) {

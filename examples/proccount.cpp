@@ -45,7 +45,8 @@ static VOID Fini(INT32, VOID *) {
     Row<const char *>("Procedure", "Image", "Address", "Calls", "Instructions");
     for (const Routine &routine : routines)
         if (routine.instructions)
-            Row(routine.name, routine.image, routine.address, routine.calls, routine.instructions);
+            Row<UINT64>(routine.name, routine.image, routine.address, routine.calls,
+                        routine.instructions);
 }
 
 int main(int argc, char *argv[]) {

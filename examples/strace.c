@@ -7,15 +7,16 @@
 static FILE *out;
 
 static void on_entry(THREADID thread, CONTEXT *context, SYSCALL_STANDARD standard, void *unused) {
-    fprintf(out, "0x%lx: %lu", PIN_GetContextReg(context, REG_INST_PTR),
-            PIN_GetSyscallNumber(context, standard));
+    fprintf(out, "0x%lx: %lu", (UINT64)PIN_GetContextReg(context, REG_INST_PTR),
+            (UINT64)PIN_GetSyscallNumber(context, standard));
     for (UINT32 i = 0; i < 6; i++)
-        fprintf(out, "%s0x%lx", i ? ", " : "(", PIN_GetSyscallArgument(context, standard, i));
+        fprintf(out, "%s0x%lx", i ? ", " : "(",
+                (UINT64)PIN_GetSyscallArgument(context, standard, i));
     fputs(")", out);
 }
 
 static void on_return(THREADID thread, CONTEXT *context, SYSCALL_STANDARD standard, void *unused) {
-    fprintf(out, "returns: 0x%lx\n", PIN_GetSyscallReturn(context, standard));
+    fprintf(out, "returns: 0x%lx\n", (UINT64)PIN_GetSyscallReturn(context, standard));
 }
 
 static void on_fini(INT32 status, void *unused) {

@@ -34,11 +34,18 @@ file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/include)
 kit_links(${CMAKE_BINARY_DIR}/include ${generated_headers})
 kit_links(${headers} source/tools/InstLib source/tools/Utils extras/xed-intel64/include/xed)
 
-foreach(makefile Config/makefile.config Config/makefile.default.rules makefile.gnu.config)
+kit_links(${kit}/intel64 ia32)
+kit_links(${kit}/extras/xed-intel64 extras/xed-ia32)
+
+foreach(makefile Config/makefile.config Config/makefile.default.rules Config/copy.c
+                 makefile.gnu.config)
   get_filename_component(name ${makefile} NAME)
   configure_file(kit/${name} ${kit}/source/tools/${makefile} @ONLY)
 endforeach()
+set(package_definitions ${tool_definitions_text})
 configure_file(kit/hatpin.pc.in lib/pkgconfig/hatpin.pc @ONLY)
+set(package_definitions ${tool_definitions_ia32_text})
+configure_file(kit/hatpin.pc.in lib/pkgconfig/hatpin-ia32.pc @ONLY)
 configure_file(kit/hatpin-config.cmake.in lib/cmake/hatpin/hatpin-config.cmake @ONLY)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(lib/cmake/hatpin/hatpin-config-version.cmake

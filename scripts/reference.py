@@ -40,8 +40,8 @@ UNSHOWN = re.compile(r"""\#\s*(include|pragma|undef|error) | \#define\ HATPIN_(\
                          | /\*\ (clang-format|NOLINT) | // | using\ namespace\b
                          | [^(/]*\bhatpin(_|::)\w+[(<]""", re.X)
 CONDITIONS = {"ifndef HATPIN_NO_OLD_NAMES": "Old name", "ifdef __cplusplus": "C++ only",
-              "ifndef __cplusplus": "C only"}
-OPPOSITES = {"C++ only": "C only", "C only": "C++ only"}
+              "ifndef __cplusplus": "C only", "ifdef TARGET_IA32": "With TARGET_IA32"}
+OPPOSITES = {"C++ only": "C only", "C only": "C++ only", "With TARGET_IA32": "Otherwise"}
 LIST_EXPANSION = re.compile(r"HATPIN_\w+\(HATPIN_\w+\)$")
 CLASS = re.compile(r"(template\s*<[^{]*?>\s*)?(class|struct)\s[^{(]*\{")
 TYPE = re.compile(r"(template\s*<[^{]*?>\s*)?(typedef|enum|union|class|struct)\b[^(]*\{")
@@ -169,7 +169,7 @@ def groups(header: Path) -> list[Group]:
     conditions: list[str] = []
     namespace = ""
     is_open = False
-    for item in items(with_enumerators(header.read_text())):
+    for item in items(with_enumerators(re.sub(r"HATPIN_WORD\((\w+)\)", r"\1", header.read_text()))):
         directive = item[1:].strip() if item.startswith("#") else ""
         if directive.startswith("if"):
             conditions.append(CONDITIONS.get(directive, ""))

@@ -115,7 +115,7 @@ HATPIN_FUNCTION(VOID, IARGLIST_Free, (IARGLIST list));
  * load and store of the instruction. */
 typedef enum { PIN_MEMOP_LOAD, PIN_MEMOP_STORE } PIN_MEMOP_ENUM;
 typedef struct {
-    ADDRINT memoryAddress;
+    ADDRINT HATPIN_WORD(memoryAddress);
     PIN_MEMOP_ENUM memopType;
     UINT32 bytesAccessed;
     BOOL maskOn;
@@ -138,10 +138,10 @@ typedef struct {
     BOOL is_memory;
     PIN_OP_ELEMENT_ACCESS access;
     UINT32 count, element_size;
-    USIZE size;      /* 0 for a gather or scatter */
-    ADDRINT address; /* likewise, and for a register */
-    UINT64 mask;     /* a bit for each element that is on */
-    ADDRINT element_address[HATPIN_MAX_ELEMENTS];
+    USIZE HATPIN_WORD(size);      /* 0 for a gather or scatter */
+    ADDRINT HATPIN_WORD(address); /* likewise, and for a register */
+    UINT64 mask;                  /* a bit for each element that is on */
+    ANYADDR element_address[HATPIN_MAX_ELEMENTS];
 } HATPIN_ELEMENTS;
 #ifndef __cplusplus
 typedef HATPIN_ELEMENTS IMULTI_ELEMENT_OPERAND, ISCATTERED_MEMORY_REWRITE;
@@ -156,10 +156,10 @@ typedef union {
 } PIN_MEM_TRANS_FLAGS;
 typedef struct {
     THREADID threadIndex;
-    ADDRINT addr;
+    ADDRINT HATPIN_WORD(addr);
     size_t bytes;
     PIN_MEMOP_ENUM memOpType;
-    ADDRINT ip;
+    ADDRINT HATPIN_WORD(ip);
     PIN_MEM_TRANS_FLAGS flags;
 } PIN_MEM_TRANS_INFO;
 typedef ADDRINT (*MEMORY_ADDR_TRANS_CALLBACK)(PIN_MEM_TRANS_INFO *info, VOID *data);

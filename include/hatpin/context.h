@@ -59,16 +59,28 @@ typedef union XMMREG {
     UINT64 _vec64[2];
 } XMMREG;
 
-/* What fxsave64 stores. */
+/* What fxsave64 stores, or with TARGET_IA32 what fxsave does. */
 typedef struct FXSAVE {
     UINT16 _fcw, _fsw;
     UINT8 _ftw, _pad1;
     UINT16 _fop;
+#ifdef TARGET_IA32
+    UINT32 _fpuip;
+    UINT16 _cs, _pad2;
+    UINT32 _fpudp;
+    UINT16 _ds, _pad3;
+#else
     UINT64 _fpuip, _fpudp;
+#endif
     UINT32 _mxcsr, _mxcsrmask;
     X87REG_PADDED _sts[8];
+#ifdef TARGET_IA32
+    XMMREG _xmms[8];
+    UINT8 _pad4[224];
+#else
     XMMREG _xmms[16];
     UINT8 _pad4[96];
+#endif
 } FXSAVE;
 
 typedef struct XSAVE_HEADER {

@@ -1,10 +1,24 @@
 /* How the lists under hatpin/ declare a function once for both hatpin.h and pin.H.
  *
- * Each function keeps Pin's name in source and is exported from libhatpin.so as hatpin_NAME. */
+ * Each function keeps Pin's name in source and is exported from libhatpin.so as hatpin_NAME,
+ * and as hatpin32_NAME for a tool that is built with TARGET_IA32. */
 #ifndef HATPIN_DECLARE_H
 #define HATPIN_DECLARE_H
 
+#if defined TARGET_IA32 && defined TARGET_IA32E
+#error "Define only one of TARGET_IA32 and TARGET_IA32E."
+#elif defined __i386__
+#error "A tool is x86-64 code. For 32-bit programs, replace the compiler's -m32 with -DTARGET_IA32."
+#endif
+
+/* HATPIN_WORD declares an ADDRINT or USIZE member, which takes 8 bytes in either case. */
+#ifdef TARGET_IA32
+#define HATPIN_SYMBOL(name) __asm__("hatpin32_" #name) __attribute__((visibility("default")))
+#define HATPIN_WORD(name) name __attribute__((aligned(8))), name##_upper_half
+#else
 #define HATPIN_SYMBOL(name) __asm__("hatpin_" #name) __attribute__((visibility("default")))
+#define HATPIN_WORD(name) name
+#endif
 
 #define HATPIN_FUNCTION(result, name, parameters) result name parameters HATPIN_SYMBOL(name)
 

@@ -14,7 +14,7 @@ typedef enum {
     REGWIDTH_TILE,
     REGWIDTH_REG_X87,
     REGWIDTH_INVALID,
-    REGWIDTH_NATIVE = REGWIDTH_64,
+    REGWIDTH_NATIVE = sizeof(ADDRINT) == 4 ? REGWIDTH_32 : REGWIDTH_64,
 } REGWIDTH;
 
 /* No register, and whether `reg` is one. */

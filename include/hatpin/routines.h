@@ -76,6 +76,13 @@ static inline PARG_T hatpin_parg(PARG_TYPE type, size_t size) {
     return parg;
 }
 
+/* Private: a long has the size of the program's, but UINT64 and int64_t are longs only here. */
+static inline PARG_T hatpin_parg_spelt(PARG_T parg, const char *spelling) {
+    if ((parg._parg == PARG_LONG || parg._parg == PARG_ULONG) && __builtin_strstr(spelling, "64"))
+        parg._parg = parg._parg == PARG_LONG ? PARG_LONGLONG : PARG_ULONGLONG;
+    return parg;
+}
+
 #define HATPIN_PARG_SCALARS(SCALAR)                                                                \
     SCALAR(bool, PARG_BOOL)                                                                        \
     SCALAR(char, PARG_CHAR)                                                                        \
@@ -99,8 +106,10 @@ static inline PARG_T hatpin_parg(PARG_TYPE type, size_t size) {
 /* clang-format off */
 #define HATPIN_PARG_CASE(type, kind) type *: kind, const type *: kind,
 #define PIN_PARG(type)                                                                             \
-    hatpin_parg(_Generic((__typeof__(type) *)0, HATPIN_PARG_SCALARS(HATPIN_PARG_CASE)              \
-                         void *: PARG_VOID, default: PARG_POINTER), __extension__ sizeof(type))
+    hatpin_parg_spelt(hatpin_parg(_Generic((__typeof__(type) *)0,                                  \
+                                           HATPIN_PARG_SCALARS(HATPIN_PARG_CASE)                   \
+                                           void *: PARG_VOID, default: PARG_POINTER),              \
+                                  __extension__ sizeof(type)), #type)
 /* clang-format on */
 #endif
 

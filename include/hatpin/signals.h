@@ -76,8 +76,8 @@ typedef enum FPERROR {
 
 struct EXCEPTION_INFO {
     EXCEPTION_CODE m_exceptCode;
-    ADDRINT m_exceptAddress;
-    ADDRINT m_accessAddress;
+    ADDRINT HATPIN_WORD(m_exceptAddress);
+    ADDRINT HATPIN_WORD(m_accessAddress);
     FAULTY_ACCESS_TYPE m_accessType;
     BOOL m_hasAccessAddress;
     UINT32 m_fpErrors;

@@ -21,7 +21,9 @@ HATPIN_NAME_FUNCTION(PIN_Version, (void), ());
 #if !defined TARGET_IA32E && !defined TARGET_IA32
 #define TARGET_IA32E 1
 #endif
-#if !defined HOST_IA32E && !defined HOST_IA32
+#if !defined HOST_IA32E && !defined HOST_IA32 && defined TARGET_IA32
+#define HOST_IA32 1
+#elif !defined HOST_IA32E && !defined HOST_IA32
 #define HOST_IA32E 1
 #endif
 

@@ -20,9 +20,15 @@ typedef float FLT32;
 typedef double FLT64;
 
 /* An address or register value of the program, a difference of two, and a size. */
+#ifdef TARGET_IA32
+typedef UINT32 ADDRINT;
+typedef INT32 ADDRDELTA;
+typedef UINT32 USIZE;
+#else
 typedef UINT64 ADDRINT;
 typedef INT64 ADDRDELTA;
 typedef UINT64 USIZE;
+#endif
 
 /* Integers that hold any address of the program, and any pointer of the tool. */
 typedef UINT64 ANYADDR;

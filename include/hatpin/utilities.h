@@ -19,7 +19,7 @@ HATPIN_TEXT_FUNCTION(StringHex, (UINT64 value, UINT32 digits, BOOL prefix HATPIN
 HATPIN_TEXT_FUNCTION(StringHex32, (UINT32 value, UINT32 digits, BOOL prefix HATPIN_DEFAULT(TRUE)),
                      (value, digits, prefix));
 
-/* "0x" and 16 digits. */
+/* "0x" and 16 digits, or 8 for a 32-bit ADDRINT. */
 HATPIN_TEXT_FUNCTION(StringFromAddrint, (ADDRINT value), (value));
 HATPIN_TEXT_FUNCTION(StringFromUint64, (UINT64 value), (value));
 

@@ -77,8 +77,9 @@ HATPIN_FUNCTION(xed_reg_enum_t, str2xed_reg_enum_t, (const char *name));
 /* A register's width in 32-bit mode and in 64-bit mode. */
 HATPIN_FUNCTION(xed_uint32_t, xed_get_register_width_bits, (xed_reg_enum_t reg));
 HATPIN_FUNCTION(xed_uint32_t, xed_get_register_width_bits64, (xed_reg_enum_t reg));
-/* The widest register that contains `reg`, in 64-bit mode. */
+/* The widest register that contains `reg`, in 64-bit mode and in 32-bit mode. */
 HATPIN_FUNCTION(xed_reg_enum_t, xed_get_largest_enclosing_register, (xed_reg_enum_t reg));
+HATPIN_FUNCTION(xed_reg_enum_t, xed_get_largest_enclosing_register32, (xed_reg_enum_t reg));
 /* A register's class, which is GPR for all general registers; their class by width. */
 HATPIN_FUNCTION(xed_reg_class_enum_t, xed_reg_class, (xed_reg_enum_t reg));
 HATPIN_FUNCTION(xed_reg_class_enum_t, xed_gpr_reg_class, (xed_reg_enum_t reg));

@@ -8,6 +8,7 @@
 #include "api/context.h"
 #include "base/fail.h"
 #include "core/engine.h"
+#include "image/image.h"
 
 #define UNWINDER_FUNCTIONS(X)                                                                      \
     X(elf_memory)                                                                                  \
@@ -71,13 +72,17 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void 
 }
 
 static bool give_registers(Dwfl_Thread *thread, void *data) {
-    static const uint8_t dwarf_order[] = {X86_RAX, X86_RDX, X86_RCX, X86_RBX, X86_RSI, X86_RDI,
-                                          X86_RBP, X86_RSP, X86_R8,  X86_R9,  X86_R10, X86_R11,
-                                          X86_R12, X86_R13, X86_R14, X86_R15, WORD_PC};
-    Dwarf_Word values[COUNT_OF(dwarf_order)];
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        values[i] = context_word(walk.start, dwarf_order[i], "PIN_Backtrace");
-    return dw.dwfl_thread_state_registers(thread, 0, COUNT_OF(values), values);
+    static const uint8_t order_64[] = {X86_RAX, X86_RDX, X86_RCX, X86_RBX, X86_RSI, X86_RDI,
+                                       X86_RBP, X86_RSP, X86_R8,  X86_R9,  X86_R10, X86_R11,
+                                       X86_R12, X86_R13, X86_R14, X86_R15, WORD_PC};
+    static const uint8_t order_32[] = {X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP,
+                                       X86_RBP, X86_RSI, X86_RDI, WORD_PC};
+    bool is_i386 = engine_word_size() == 4;
+    unsigned count = is_i386 ? COUNT_OF(order_32) : COUNT_OF(order_64);
+    Dwarf_Word values[COUNT_OF(order_64)];
+    for (size_t i = 0; i < count; i++)
+        values[i] = context_word(walk.start, (is_i386 ? order_32 : order_64)[i], "PIN_Backtrace");
+    return dw.dwfl_thread_state_registers(thread, 0, count, values);
 }
 
 static int take_frame(Dwfl_Frame *frame, void *data) {
@@ -98,9 +103,9 @@ static Dwfl *begin_session(void) {
                                       .memory_read = read_word,
                                       .set_initial_registers = give_registers};
     Dwfl *session = must_have(dw.dwfl_begin(&files));
-    for (IMG image = APP_ImgHead(); IMG_Valid(image); image = IMG_Next(image))
-        dw.dwfl_report_module(session, IMG_Name(image), IMG_LowAddress(image),
-                              IMG_HighAddress(image) + 1);
+    /* The vDSO too, through which an i386 program makes its system calls. */
+    for (const Image *image = loaded_images.first; image; image = image->next)
+        dw.dwfl_report_module(session, image->name, image_start(image), image_end(image));
     dw.dwfl_report_end(session, NULL, NULL);
     dw.dwfl_attach_state(session, NULL, ANY_THREAD, &threads, NULL);
     return session;

@@ -14,3 +14,13 @@ foreach(header ${xed_headers} xed/xed-interface.h)
   file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/include/${header}
        CONTENT "#include <xed-interface.h>\n")
 endforeach()
+
+# The functions that a tool built with TARGET_IA32 calls.
+find_program(PYTHON python3 REQUIRED)
+file(GLOB declaring_headers CONFIGURE_DEPENDS include/hatpin/*.h)
+set(i386_adapters ${CMAKE_BINARY_DIR}/generated/i386_adapters.c)
+add_custom_command(OUTPUT ${i386_adapters}
+  COMMAND ${PYTHON} ${CMAKE_SOURCE_DIR}/src/api/i386/generate.py ${i386_adapters}
+          ${CMAKE_C_COMPILER} -I${CMAKE_SOURCE_DIR}/include -I${CMAKE_BINARY_DIR}/include
+  DEPENDS src/api/i386/generate.py src/api/i386/adapters.c ${declaring_headers} VERBATIM)
+target_sources(hatpin_objects PRIVATE ${i386_adapters})

@@ -3,6 +3,7 @@
 
 #include "api/context.h"
 #include "api/registers.h"
+#include "api/view.h"
 #include "base/fail.h"
 #include "core/engine.h"
 
@@ -43,7 +44,7 @@ bool context_holds(REG reg) {
 REGSET PIN_GetFullContextRegsSet(void) {
     REGSET all = {0};
     for (REG reg = REG_FIRST; reg < REG_LAST; reg++)
-        if (context_holds(reg) && REG_FullRegName(reg) == reg)
+        if (context_holds(reg) && register_is_in_guest(reg) && REG_FullRegName(reg) == reg)
             REGSET_Insert(&all, reg);
     return all;
 }
@@ -131,6 +132,8 @@ static uint64_t read_integer(const CONTEXT *context, RegisterPlace place, const 
     uint64_t word = context_word(context, is_word ? place.index : WORD_FLAGS, call);
     if (is_word)
         return word >> place.shift & low_bytes(place);
+    if (place.kind == PLACE_ABSENT)
+        return 0;
     if (place.kind == PLACE_FLAG_BITS)
         return word & place.index;
     return place.kind == PLACE_GS_BASE ? context_gs_base(context) : read_selector(place.index);
@@ -148,7 +151,7 @@ static void write_integer(CONTEXT *context, RegisterPlace place, uint64_t value,
                    call);
     } else if (place.kind == PLACE_FLAG_BITS) {
         write_bits(context, WORD_FLAGS, place.index, value, call);
-    } else if (value != read_integer(context, place, call)) {
+    } else if (place.kind != PLACE_ABSENT && value != read_integer(context, place, call)) {
         TOOL_CHECK(place.kind == PLACE_GS_BASE,
                    "%s: a segment selector cannot be changed; set REG_SEG_FS_BASE or "
                    "REG_SEG_GS_BASE",
@@ -191,14 +194,14 @@ ADDRINT PIN_GetContextReg(const CONTEXT *context, REG reg) {
     if (place.kind == PLACE_WORD)
         return read_integer(context, place, __func__);
     ADDRINT value = 0;
-    TOOL_CHECK(place.bytes <= sizeof value, "%s: %s is too wide; use PIN_GetContextRegval",
+    TOOL_CHECK(place.bytes <= view_addrint_bytes(), "%s: %s is too wide; use PIN_GetContextRegval",
                __func__, REG_StringShort(reg));
     context_read(context, reg, &value, __func__);
     return value;
 }
 
 VOID PIN_SetContextReg(CONTEXT *context, REG reg, ADDRINT value) {
-    TOOL_CHECK(register_place(reg).bytes <= sizeof value,
+    TOOL_CHECK(register_place(reg).bytes <= view_addrint_bytes(),
                "%s: %s is too wide; use PIN_SetContextRegval", __func__, REG_StringShort(reg));
     context_write(context, reg, &value, __func__);
 }

@@ -1,6 +1,7 @@
 /* Where an INS lies and where it leads. Nearly every tool asks, so the step alone answers. */
 #include "api/ins_handle.h"
 #include "base/fail.h"
+#include "core/engine.h"
 #include "x86/shape.h"
 
 #define FLOW(name) (1u << FLOW_##name)
@@ -50,8 +51,9 @@ static SYSCALL_STANDARD syscall_standard(const Step *step) {
         return SYSCALL_STANDARD_IA32_LINUX_SYSENTER;
     if (step->flow != FLOW_SYSCALL)
         return SYSCALL_STANDARD_INVALID;
-    return step->shape->mnemonic == ZYDIS_MNEMONIC_SYSCALL ? SYSCALL_STANDARD_IA32E_LINUX
-                                                           : SYSCALL_STANDARD_IA32_LINUX;
+    return step->shape->mnemonic == ZYDIS_MNEMONIC_SYSCALL && engine_word_size() == 8
+               ? SYSCALL_STANDARD_IA32E_LINUX
+               : SYSCALL_STANDARD_IA32_LINUX;
 }
 
 #define QUERY(type, name, answer)                                                                  \

@@ -34,7 +34,7 @@ static REG counter_of(const Step *step) {
         return REG_INVALID_;
     if (step->shape->address_bytes == 8)
         return REG_RCX;
-    return step->shape->address_bytes == 4 ? REG_ECX : REG_CX;
+    return step->shape->address_bytes == 4 ? register_usual_name(REG_ECX) : REG_CX;
 }
 
 static PREDICATE predicate_of(const Step *step) {
@@ -58,12 +58,12 @@ static PREDICATE predicate_of(const Step *step) {
         break;
     }
     /* clang-format on */
-    switch (counter_of(step)) {
-    case REG_RCX:
+    switch (step->flow == FLOW_REPEAT ? step->shape->address_bytes : 0) {
+    case 8:
         return PREDICATE_RCX_NON_ZERO;
-    case REG_ECX:
+    case 4:
         return PREDICATE_ECX_NON_ZERO;
-    case REG_CX:
+    case 2:
         return PREDICATE_CX_NON_ZERO;
     default:
         return PREDICATE_ALWAYS_TRUE;

@@ -96,7 +96,7 @@ static bool contains_part_of(RegisterList list, REG reg) {
     }                                                                                              \
     BOOL INS_Reg##letter##Contain(INS ins, REG reg) {                                              \
         RegisterList list = registers_of(ins, use, __func__);                                      \
-        return contains(&list, reg);                                                               \
+        return contains(&list, register_usual_name(reg));                                          \
     }                                                                                              \
     BOOL INS_FullReg##letter##Contain(INS ins, REG reg) {                                          \
         return contains_part_of(registers_of(ins, use, __func__), reg);                            \
@@ -117,7 +117,7 @@ BOOL INS_RegIsImplicit(INS ins, REG reg) {
         else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
             add(&implied, register_from_zydis(operand->reg.value));
     }
-    return contains(&implied, reg);
+    return contains(&implied, register_usual_name(reg));
 }
 
 static ZydisRegister mask_of(const Decoded *decoded) {

@@ -5,18 +5,24 @@
 #include "api/registers.h"
 #include "api/text.h"
 #include "base/fail.h"
+#include "core/engine.h"
 
 static bool within(REG reg, REG first, REG last) {
     return reg >= first && reg <= last;
 }
 
+static bool is_in_word(RegisterPlace place) {
+    return place.kind == PLACE_WORD || place.kind == PLACE_ABSENT;
+}
+
 static bool is_part_of_gpr(REG reg, int bytes) {
     RegisterPlace place = register_place(reg);
-    return place.kind == PLACE_WORD && place.index < X86_GPR_COUNT && place.bytes == bytes;
+    return is_in_word(place) && place.index < X86_GPR_COUNT && place.bytes == bytes;
 }
 
 #define PREDICATE(name, condition)                                                                 \
     BOOL name(REG reg) {                                                                           \
+        reg = register_usual_name(reg);                                                            \
         return condition;                                                                          \
     }
 
@@ -43,7 +49,7 @@ PREDICATE(REG_is_Upper8, register_place(reg).shift != 0)
 PREDICATE(REG_is_Lower8, REG_is_gr8(reg) && !REG_is_Upper8(reg))
 PREDICATE(REG_is_Half16, REG_is_partialreg(reg) && register_place(reg).bytes == 2)
 PREDICATE(REG_is_Half32, register_place(reg).bytes == 4)
-PREDICATE(REG_is_partialreg, register_place(reg).kind == PLACE_WORD && register_place(reg).bytes < 8)
+PREDICATE(REG_is_partialreg, is_in_word(register_place(reg)) && REG_FullRegName(reg) != reg)
 PREDICATE(REG_is_stackptr_type, reg == REG_STACK_PTR)
 
 PREDICATE(REG_is_seg, within(reg, REG_SEG_BASE, REG_SEG_LAST))
@@ -141,18 +147,21 @@ static bool has_zmm(void) {
     return machine_vector_offset(7) != 0;
 }
 
+static REG last_vector(REG first) {
+    int count = has_zmm() ? 32 : 16;
+    return first + (engine_word_size() == 4 ? 8 : count) - 1;
+}
+
 REG REG_LastSupportedXmm(void) {
-    return has_zmm() ? REG_XMM_AVX512_LAST : REG_XMM_SSE_LAST;
+    return last_vector(REG_XMM0);
 }
 
 REG REG_LastSupportedYmm(void) {
-    if (has_zmm())
-        return REG_YMM_AVX512_LAST;
-    return has_ymm() ? REG_YMM_AVX_LAST : REG_INVALID_;
+    return has_ymm() ? last_vector(REG_YMM0) : REG_INVALID_;
 }
 
 REG REG_LastSupportedZmm(void) {
-    return has_zmm() ? REG_ZMM_AVX512_LAST : REG_INVALID_;
+    return has_zmm() ? last_vector(REG_ZMM0) : REG_INVALID_;
 }
 
 REG REG_FullRegName(REG reg) {
@@ -162,13 +171,15 @@ REG REG_FullRegName(REG reg) {
             return REG_ZMM_BASE + place.index;
         return REG_is_xmm(reg) && has_ymm() ? REG_corresponding_ymm_reg(reg) : reg;
     }
-    if (!REG_is_partialreg(reg))
+    if (!is_in_word(place))
         return (unsigned)reg < REG_LAST ? reg : REG_INVALID_;
     if (place.index < X86_GPR_COUNT)
         return register_from_gpr(place.index);
     if (place.index >= WORD_TOOL)
         return REG_INST_G0 + (place.index - WORD_TOOL);
-    return place.index == WORD_FLAGS ? REG_RFLAGS : REG_RIP;
+    if (place.index == WORD_FLAGS)
+        return REG_RFLAGS;
+    return place.index == WORD_PC ? REG_RIP : reg;
 }
 
 UINT32 REG_Size(REG reg) {
@@ -213,6 +224,8 @@ static const struct {
 };
 
 const char *REG_StringShort(REG reg) {
+    if (reg == REG_ORIG_RAX && engine_word_size() == 4)
+        return "orig_eax";
     for (size_t i = 0; i < COUNT_OF(own_names); i++)
         if (own_names[i].reg == reg)
             return own_names[i].name;

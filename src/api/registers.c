@@ -3,6 +3,8 @@
 
 #include <sys/user.h>
 
+#include "api/view.h"
+
 #define FXSAVE_AT(field) offsetof(struct user_fpregs_struct, field)
 
 /* Pin's names for the parts of a general register. */
@@ -77,14 +79,57 @@ static struct {
     RegisterPlace place[REG_PIN_BASE];
     uint16_t to_zydis[REG_PIN_BASE];
     uint16_t from_zydis[ZYDIS_REGISTER_MAX_VALUE + 1];
+    uint16_t to_i386[REG_PIN_BASE], from_i386[REG_PIN_BASE];
 } by_number;
 static bool indexed;
 
+static bool i386_lacks(REG reg) {
+    static const uint16_t ranges[][2] = {{REG_R8, REG_R15},     {REG_EDI, REG_R15D},
+                                         {REG_XMM8, REG_XMM31}, {REG_YMM8, REG_YMM31},
+                                         {REG_ZMM8, REG_ZMM31}, {REG_TMM0, REG_TILECONFIG},
+                                         {REG_CR8, REG_CR8},    {REG_INST_G0D, REG_INST_G29D}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (reg >= ranges[i][0] && reg <= ranges[i][1])
+            return true;
+    return false;
+}
+
+/* REG_RAX stands for the whole accumulator, so that REG_GAX serves both word sizes. */
+static RegisterPlace place_in_i386(REG reg, RegisterPlace place) {
+    bool is_tools = reg >= REG_INST_BASE && reg <= REG_TOOL_LAST;
+    bool is_word = place.bytes == 8 && place.kind != PLACE_MMX && place.kind != PLACE_MASK;
+    if (place.kind == PLACE_WORD && place.index >= X86_R8 && place.index < X86_GPR_COUNT)
+        place.kind = PLACE_ABSENT;
+    else if (is_word && (!is_tools || view_is_i386()))
+        place.bytes = 4;
+    return place;
+}
+
+static ZydisRegister zydis_in_i386(ZydisRegister reg) {
+    if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_RDI)
+        return ZYDIS_REGISTER_EAX + (reg - ZYDIS_REGISTER_RAX);
+    if (reg == ZYDIS_REGISTER_RFLAGS)
+        return ZYDIS_REGISTER_EFLAGS;
+    return reg == ZYDIS_REGISTER_RIP ? ZYDIS_REGISTER_EIP : reg;
+}
+
+REG register_usual_name(REG reg) {
+    if (engine_word_size() != 4 || reg < REG_EDI || reg > REG_EIP)
+        return reg;
+    if (reg == REG_EFLAGS || reg == REG_EIP)
+        return reg == REG_EIP ? REG_RIP : REG_RFLAGS;
+    for (Gpr gpr = 0; gpr < X86_R8; gpr++)
+        if (gpr_names[gpr].low32 == reg)
+            return gpr_names[gpr].whole;
+    return reg;
+}
+
 static void enter(REG reg, ZydisRegister zydis, RegisterPlace place) {
-    by_number.place[reg] = place;
-    by_number.to_zydis[reg] = zydis;
+    bool is_i386 = engine_word_size() == 4;
+    by_number.place[reg] = is_i386 ? place_in_i386(reg, place) : place;
+    by_number.to_zydis[reg] = is_i386 ? zydis_in_i386(zydis) : zydis;
     if (zydis != ZYDIS_REGISTER_NONE)
-        by_number.from_zydis[zydis] = reg;
+        by_number.from_zydis[zydis] = register_usual_name(reg);
 }
 
 static void enter_gpr(Gpr gpr) {
@@ -107,6 +152,12 @@ static void index_registers(void) {
         RegisterPlace place = run->place;
         for (int i = 0; i < run->count; i++, place.index++)
             enter(run->first + i, run->zydis ? run->zydis + i : ZYDIS_REGISTER_NONE, place);
+    }
+    for (REG reg = 0, number = 0; reg < REG_PIN_BASE; reg++) {
+        if (!i386_lacks(reg)) {
+            by_number.to_i386[reg] = number;
+            by_number.from_i386[number++] = reg;
+        }
     }
     __atomic_store_n(&indexed, true, __ATOMIC_RELEASE);
 }
@@ -133,4 +184,21 @@ REG register_from_zydis(ZydisRegister reg) {
 ZydisRegister register_to_zydis(REG reg) {
     ensure_indexed();
     return by_number.to_zydis[(unsigned)reg < REG_PIN_BASE ? reg : REG_INVALID_];
+}
+
+bool register_is_in_guest(REG reg) {
+    return engine_word_size() != 4 || !i386_lacks(reg);
+}
+
+/* A number that names no register in one view names none in the other. */
+REG register_from_i386(REG number) {
+    ensure_indexed();
+    if ((unsigned)number >= REG_PIN_BASE)
+        return number;
+    return number && !by_number.from_i386[number] ? REG_PIN_BASE : by_number.from_i386[number];
+}
+
+REG register_to_i386(REG reg) {
+    ensure_indexed();
+    return (unsigned)reg < REG_PIN_BASE ? by_number.to_i386[reg] : reg;
 }

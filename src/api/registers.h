@@ -9,6 +9,7 @@
 typedef enum {
     PLACE_NONE,      /* no register, or one without a value here: control, debug, tile */
     PLACE_WORD,      /* Machine.word[index] >> shift; REG_RIP and its parts are WORD_PC */
+    PLACE_ABSENT,    /* r8 to r15 of an i386 guest, which read as 0 */
     PLACE_FLAG_BITS, /* the bits `index` of Machine.flags: REG_STATUS_FLAGS and REG_DF_FLAG */
     PLACE_GS_BASE,   /* machine_gs_base() */
     PLACE_SELECTOR,  /* `index` is in the processor's order: es, cs, ss, ds, fs, gs */
@@ -33,7 +34,15 @@ enum { TOOL_REGISTER_COUNT = REG_INST_TOOL_LAST - REG_INST_TOOL_FIRST + 1 };
 /* Takes any number, so it can vet what a tool passes. */
 RegisterPlace register_place(REG reg);
 
-/* The whole 64-bit register. */
+/* In an i386 guest REG_RAX has 4 bytes and is the name that queries give; REG_EAX is another. */
+REG register_usual_name(REG reg);
+/* Takes the usual name. */
+bool register_is_in_guest(REG reg);
+/* The numbers of a tool that is built with TARGET_IA32. */
+REG register_from_i386(REG number);
+REG register_to_i386(REG reg);
+
+/* The whole register. */
 REG register_from_gpr(Gpr gpr);
 /* REG_INVALID_ and ZYDIS_REGISTER_NONE stand for a register that the other side lacks. */
 REG register_from_zydis(ZydisRegister reg);

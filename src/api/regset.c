@@ -9,24 +9,28 @@ static UINT64 bit_of(REG reg, const char *call) {
 }
 
 VOID REGSET_Insert(REGSET *set, REG reg) {
+    reg = register_usual_name(reg);
     UINT64 bit = bit_of(reg, __func__);
     if (reg >= REG_RBASE)
         set->bits[reg / 64] |= bit;
 }
 
 VOID REGSET_Remove(REGSET *set, REG reg) {
+    reg = register_usual_name(reg);
     UINT64 bit = bit_of(reg, __func__);
     set->bits[reg / 64] &= ~bit;
 }
 
 BOOL REGSET_Contains(const REGSET *set, REG reg) {
+    reg = register_usual_name(reg);
     UINT64 bit = bit_of(reg, __func__);
     return set->bits[reg / 64] & bit;
 }
 
 VOID REGSET_AddAll(REGSET *set) {
     for (REG reg = REG_RBASE; reg < REG_PIN_BASE; reg++)
-        REGSET_Insert(set, reg);
+        if (register_is_in_guest(reg))
+            REGSET_Insert(set, reg);
 }
 
 VOID REGSET_Clear(REGSET *set) {

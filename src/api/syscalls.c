@@ -2,6 +2,7 @@
 #include "api/callbacks.h"
 #include "api/context.h"
 #include "api/runtime.h"
+#include "api/view.h"
 #include "base/fail.h"
 #include "core/engine.h"
 #include "linux/syscall.h"
@@ -80,7 +81,7 @@ ADDRINT PIN_GetSyscallNumber(const CONTEXT *context, SYSCALL_STANDARD standard) 
 
 VOID PIN_SetSyscallNumber(CONTEXT *context, SYSCALL_STANDARD standard, ADDRINT number) {
     (void)standard;
-    context_set_word(context, X86_RAX, number, __func__);
+    context_set_word(context, X86_RAX, guest_word(number), __func__);
 }
 
 ADDRINT PIN_GetSyscallArgument(const CONTEXT *context, SYSCALL_STANDARD standard, UINT32 index) {
@@ -89,7 +90,8 @@ ADDRINT PIN_GetSyscallArgument(const CONTEXT *context, SYSCALL_STANDARD standard
 
 VOID PIN_SetSyscallArgument(CONTEXT *context, SYSCALL_STANDARD standard, UINT32 index,
                             ADDRINT value) {
-    context_set_word(context, argument_register(standard, index, __func__), value, __func__);
+    context_set_word(context, argument_register(standard, index, __func__), guest_word(value),
+                     __func__);
 }
 
 static ADDRINT error_number(const CONTEXT *context, SYSCALL_STANDARD standard, const char *call) {
@@ -106,7 +108,7 @@ ADDRINT PIN_GetSyscallReturn(const CONTEXT *context, SYSCALL_STANDARD standard) 
 
 VOID PIN_SetSyscallReturn(CONTEXT *context, SYSCALL_STANDARD standard, ADDRINT value) {
     (void)standard;
-    context_set_word(context, X86_RAX, value, __func__);
+    context_set_word(context, X86_RAX, guest_word(value), __func__);
 }
 
 ADDRINT PIN_GetSyscallErrno(const CONTEXT *context, SYSCALL_STANDARD standard) {
@@ -117,5 +119,5 @@ ADDRINT PIN_GetSyscallErrno(const CONTEXT *context, SYSCALL_STANDARD standard) {
 VOID PIN_SetSyscallErrno(CONTEXT *context, SYSCALL_STANDARD standard, ADDRINT error) {
     long number = (int32_t)error;
     if (number || error_number(context, standard, __func__))
-        context_set_word(context, X86_RAX, number > 0 ? -number : number, __func__);
+        context_set_word(context, X86_RAX, guest_word(number > 0 ? -number : number), __func__);
 }

@@ -30,6 +30,8 @@ static const char *file_defect(int file) {
     if (pread(file, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || fstat(file, &status) != 0)
         return "it is not a shared object";
+    if (header.e_machine == EM_386)
+        return "it is i386 code, and even a tool for 32-bit programs is x86-64 code";
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
         return "it is not built for x86-64";
     for (size_t i = 0; i < header.e_phnum; i++) {
@@ -91,7 +93,23 @@ static char **copy_list(char **list) {
     return memcpy(must_have(malloc(bytes)), list, bytes);
 }
 
+static bool is_for_other_size(void) {
+    return view_is_i386() && engine_word_size() != 4;
+}
+
+/* A program that the guest starts has to run all the same, and may start a 32-bit one in turn. */
+static _Noreturn void do_without_tool(void) {
+    static const char fix[] = "build it without -m32 or TARGET=ia32, and name that with -t64";
+    TOOL_CHECK(options.inherited_state, "the tool %s is for 32-bit programs, and %s is 64-bit; %s",
+               options.tool_file, options.program_file, fix);
+    warn_user("the 64-bit %s runs without the tool %s, which is for 32-bit programs; %s",
+              options.program_file, options.tool_file, fix);
+    engine_run_program();
+}
+
 _Noreturn void tool_run(void) {
+    if (is_for_other_size() && !option_is(options.words[options.tool_word + 1], "help"))
+        do_without_tool();
     environ = copy_list(options.environment);
     images_connect();
     process_connect();
@@ -127,6 +145,8 @@ static _Noreturn void start_program(const char *call) {
     TOOL_CHECK(initialised, "%s: the options have not been read; call PIN_Init first", call);
     TOOL_CHECK(!started, "%s: the program is running already; call it once, from main", call);
     started = true;
+    if (is_for_other_size())
+        do_without_tool();
     view_warn_of_mismatch();
     engine_run_program();
 }

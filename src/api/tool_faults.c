@@ -3,6 +3,7 @@
 
 #include "api/callbacks.h"
 #include "api/context.h"
+#include "api/registers.h"
 #include "api/runtime.h"
 #include "base/fail.h"
 
@@ -64,12 +65,23 @@ static CONTEXT *context_of(const PHYSICAL_CONTEXT *physical, const char *call) {
     return physical->_pCtxt;
 }
 
+/* These have 64 bits whatever the guest's have. */
+static bool is_whole_word(REG reg) {
+    return (reg >= REG_GR_BASE && reg <= REG_GR_LAST) || reg == REG_RFLAGS || reg == REG_RIP;
+}
+
 ADDRINT PIN_GetPhysicalContextReg(const PHYSICAL_CONTEXT *physical, REG reg) {
-    return PIN_GetContextReg(context_of(physical, __func__), reg);
+    const CONTEXT *context = context_of(physical, __func__);
+    return is_whole_word(reg) ? context_word(context, register_place(reg).index, __func__)
+                              : PIN_GetContextReg(context, reg);
 }
 
 VOID PIN_SetPhysicalContextReg(PHYSICAL_CONTEXT *physical, REG reg, ADDRINT value) {
-    PIN_SetContextReg(context_of(physical, __func__), reg, value);
+    CONTEXT *context = context_of(physical, __func__);
+    if (is_whole_word(reg))
+        context_set_word(context, register_place(reg).index, value, __func__);
+    else
+        PIN_SetContextReg(context, reg, value);
 }
 
 VOID PIN_GetPhysicalContextFPState(const PHYSICAL_CONTEXT *physical, VOID *state) {

@@ -143,7 +143,13 @@ static void take_program(const char *file) {
 }
 
 static void take_t64(const char *tool) {
-    options.tool_file = tool;
+    options.tool_64 = tool;
+}
+
+static void take_word_size(const char *text) {
+    options.word_size = whole_number("-word_size", text);
+    if (options.word_size != 4 && options.word_size != 8)
+        REFUSE("-word_size cannot take '%s'; give it 4 or 8", text);
 }
 
 static bool read_own_option(char ***at) {
@@ -187,10 +193,8 @@ static bool read_pin_option(char ***at) {
 
 /* Everything from -t to -- is the tool's. */
 static char **read_tool(char **at) {
-    const char *tool = read_value(&at, "TOOL");
+    options.tool_file = read_value(&at, "TOOL");
     options.tool_word = at - options.words;
-    if (!options.tool_file)
-        options.tool_file = tool;
     while (!ends_options(*at))
         at++;
     return at;
@@ -212,7 +216,7 @@ void options_parse(int count, char **words) {
     }
     if (!ends_options(*at))
         at = read_tool(at);
-    if (options.tool_file && !options.tool_word)
+    if (options.tool_64 && !options.tool_word)
         REFUSE("-t64 needs -t after it; to name one tool, use -t alone");
     if (!*at || !at[1])
         REFUSE("no program to run; end the command with -- PROGRAM [ARGS], or see hatpin --help");

@@ -27,7 +27,8 @@
     VALUE(pause_tool,     "SECONDS",  "print the process id and wait for a debugger") \
     VALUE(program,        "FILE",     "run FILE, with PROGRAM as its argv[0]") \
     VALUE(inherit,        "FD",       "used by -follow_execv to pass on limits and filters") \
-    VALUE(t64,            "TOOL",     "use this tool in place of the one after -t")
+    VALUE(word_size,      "4|8",      "used by -follow_execv to choose the tool") \
+    VALUE(t64,            "TOOL",     "for a 64-bit program, use this tool in place of -t's")
 /* clang-format on */
 
 typedef struct {
@@ -39,9 +40,12 @@ typedef struct {
     const char *log_file;   /* -logfile, or null */
     unsigned pause_seconds; /* -pause_tool, which the launcher serves */
     int inherited_state;    /* -inherit: a descriptor from the engine before an exec, or 0 */
+    int word_size;          /* -word_size: that engine's finding about the program, or 0 */
+    const char *tool_64;    /* -t64, or null */
 
     /* The whole command line, null-terminated, which the tool's main receives. In the engine it has
-     * no -program or -inherit and names files by absolute paths, so an exec can pass it on. */
+     * no -program, -inherit or -word_size, and its paths are absolute, so an exec can pass it on.
+     */
     int word_count;
     char **words;
     int tool_word;    /* index of the word after -t, or 0 */

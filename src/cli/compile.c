@@ -59,15 +59,22 @@ static void add_run_paths(Words *command, char *const *arguments) {
 }
 
 Words compile_command(char *const *arguments) {
-    bool cxx = false;
-    for (char *const *at = arguments; *at; at++)
+    bool cxx = false, is_i386 = false;
+    for (char *const *at = arguments; *at; at++) {
         cxx |= needs_cxx_driver(*at);
+        is_i386 |= !strcmp(*at, "-m32");
+    }
 
     Words command = {0};
     add_compiler(&command, cxx ? "CXX" : "CC", cxx ? "c++" : "cc");
     /* The user's flags come later and so win. -g1 is enough for a crash report's backtrace. */
     words_add_split(&command, "-O2 -g1 " TOOL_COMPILE_FLAGS " -shared " TOOL_LINK_FLAGS);
+    words_add_split(&command, is_i386 ? TOOL_DEFINITIONS_IA32 : TOOL_DEFINITIONS);
+    if (is_i386)
+        words_add_split(&command, cxx ? TOOL_CXX_FLAGS_IA32 : TOOL_C_FLAGS_IA32);
     for (char *const *at = arguments; *at; at++) {
+        if (!strcmp(*at, "-m32")) /* the tool stays x86-64 code */
+            continue;
         if (cxx && is_c(*at))
             words_add_all(&command, (char *[]){"-x", "c", *at, "-x", "none", NULL});
         else
@@ -140,8 +147,6 @@ void build_tool(char *const *arguments) {
                 fail(EXIT_HATPIN_FAILED, "-o needs a value; write -o TOOL.so");
             continue;
         }
-        if (!strcmp(*arguments, "-m32"))
-            fail(EXIT_HATPIN_FAILED, "-m32 is not supported: tools are x86-64; leave it out");
         if (!source && (is_c(*arguments) || needs_cxx_driver(*arguments)))
             source = *arguments;
         words_add(&inputs, *arguments);

@@ -7,7 +7,8 @@
 
 bool is_source_file(const char *path);
 
-/* The command that turns these sources and flags into a tool, lacking only -o. */
+/* The command that turns these sources and flags into a tool, lacking only -o. -m32 among them
+ * asks for the i386 view of the API. */
 Words compile_command(char *const *arguments);
 
 /* Runs `command` with `extra` words after it, and fails, naming `source`, if it does. The command's

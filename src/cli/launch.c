@@ -8,26 +8,44 @@
 #include "base/options.h"
 #include "cli/paths.h"
 #include "cli/tool.h"
+#include "cli/tool_cache.h"
 #include "cli/wine.h"
 #include "cli/words.h"
+#include "linux/load/executable.h"
 
 /* For the thread-local variables of the libraries that the tool brings in. */
 enum { SPARE_THREAD_STORAGE_BYTES = 4096 };
 
-/* The command line as it stays true after the guest changes its folder and execs. */
-static Words lasting_words(const char *tool_file) {
+static bool is_handover_option(const char *word) {
+    return option_is(word, "program") || option_is(word, "inherit") || option_is(word, "word_size");
+}
+
+/* The command line as it stays true after the guest changes its folder and execs. `chosen` is the
+ * word that names the tool in use. */
+static Words lasting_words(const char *chosen, const char *tool_file) {
     int end_of_options = options.tool_word ? options.tool_word : options.program_word;
     Words words = {0};
     for (int i = 0; i < options.word_count; i++) {
         const char *word = options.words[i];
-        if (i < end_of_options && (option_is(word, "program") || option_is(word, "inherit")))
+        if (i < end_of_options && is_handover_option(word))
             i++;
-        else if (word == options.tool_file)
+        else if (word == chosen)
             words_add(&words, tool_file);
+        else if (word == options.tool_file || word == options.tool_64)
+            words_add(&words, tool_lasting_name(word));
         else
             words_add(&words, word == options.log_file ? path_absolute(word) : word);
     }
     return words;
+}
+
+/* The engine reports a file that cannot be run. */
+int program_word_size(const char *file) {
+    static Executable executable;
+    if (!options.tool_file || executable_open(&executable, file, -1))
+        return 8;
+    executable_close(&executable);
+    return executable.program.word_size;
 }
 
 /* rseq is the guest's to register. The tool's thread-local variables sit at fixed offsets from FS,
@@ -45,9 +63,12 @@ static void pause_for_debugger(void) {
     sleep(options.pause_seconds);
 }
 
-EngineCommand engine_command(const char *program_file) {
-    const char *tool_file = options.tool_file ? tool_find(options.tool_file) : NULL;
-    Words words = lasting_words(tool_file);
+EngineCommand engine_command(const char *program_file, int word_size) {
+    const char *chosen = options.tool_64 && word_size == 8 ? options.tool_64 : options.tool_file;
+    const char *tool_file = chosen ? tool_find(chosen, word_size) : NULL;
+    if (tool_file && options.inherited_state)
+        tool_file = tool_cache_get_sibling(tool_file, word_size);
+    Words words = lasting_words(chosen, tool_file);
 
     const char *handover[HANDOVER_WORDS + 1] = {
         [HANDOVER_ENGINE] = path_in_installation("lib/hatpin/engine"),
@@ -69,7 +90,8 @@ void launch(void) {
     const char *program_file = options.program_file;
     if (!program_file)
         program_file = wine_or_program(options.words[options.program_word]);
-    EngineCommand command = engine_command(program_file);
+    EngineCommand command = engine_command(
+        program_file, options.word_size ? options.word_size : program_word_size(program_file));
     const char *engine = command.arguments.items[HANDOVER_ENGINE];
     if (options.pause_seconds)
         pause_for_debugger();

@@ -15,15 +15,25 @@
 #define READY_MADE_FOLDER "lib/hatpin/tools"
 
 /* A ready-made tool comes first, since its report may well have left a file of its name here. */
-const char *tool_find(const char *name) {
+static const char *file_of(const char *name) {
     const char *ready_made = path_in_installation(text_format(READY_MADE_FOLDER "/%s.so", name));
     if (!strchr(name, '/') && path_is_file(ready_made))
         return ready_made;
     if (path_is_file(name))
-        return is_source_file(name) ? tool_cache_get(name) : path_absolute(name);
+        return name;
     const char *with_suffix = text_format("%s.so", name);
-    if (path_is_file(with_suffix))
-        return path_absolute(with_suffix);
+    return path_is_file(with_suffix) ? with_suffix : NULL;
+}
+
+const char *tool_lasting_name(const char *name) {
+    const char *file = file_of(name);
+    return file ? path_absolute(file) : name;
+}
+
+const char *tool_find(const char *name, int word_size) {
+    const char *file = file_of(name);
+    if (file)
+        return is_source_file(file) ? tool_cache_get(file, word_size) : path_absolute(file);
     fail(
         EXIT_HATPIN_FAILED,
         "cannot use the tool %s: %s; give -t a .so, .c or .cpp file, or a name from `hatpin tools`",

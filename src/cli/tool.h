@@ -3,8 +3,11 @@
 
 #include <stdint.h>
 
-/* The absolute path of the shared object. Fails if there is none. */
-const char *tool_find(const char *name);
+/* The absolute path of the shared object. A source is built for a program of this word size.
+ * Fails if there is none. */
+const char *tool_find(const char *name, int word_size);
+/* A name by which tool_find gives the same from any folder. */
+const char *tool_lasting_name(const char *name);
 
 /* Prints the name and purpose of each tool that comes with hatpin. */
 void tool_list_ready_made(void);

@@ -1,13 +1,15 @@
 /* Each compiler command has a folder in the cache:
  *
+ *     NAME-COMMANDHASH/recipe          the word size, source and flags, each ending in a zero byte
  *     NAME-COMMANDHASH/inputs          the files that the last compilation read, as a make rule
  *     NAME-COMMANDHASH/HASH/NAME.so    the tool, under the hash of those files' contents
  *
- * Both appear by rename, so a look-up takes no lock. Compiling locks the folder. */
+ * All appear by rename, so a look-up takes no lock. Compiling locks the folder. */
 #include "cli/tool_cache.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +26,7 @@ typedef unsigned __int128 Hash;
 
 typedef struct {
     const char *source;
+    int word_size;
     Words arguments, command;
     const char *folder;
 } Entry;
@@ -128,15 +131,17 @@ static const char *cache_folder(void) {
     return path_absolute(folder);
 }
 
-static Entry entry_for(const char *source) {
-    Entry entry = {.source = source};
-    words_add(&entry.arguments, path_absolute(source));
-    words_add_split(&entry.arguments, getenv("HATPIN_FLAGS"));
-    entry.command = compile_command(entry.arguments.items);
+/* `arguments` are the source's absolute path and the user's flags. */
+static Entry entry_for(Entry entry, const char *cache) {
+    Words words = {0};
+    words_add_all(&words, entry.arguments.items);
+    if (entry.word_size == 4)
+        words_add(&words, "-m32");
+    entry.command = compile_command(words.items);
     Hash hash = 0;
     for (char **word = entry.command.items; *word; word++)
         hash_bytes(&hash, *word, strlen(*word));
-    entry.folder = text_format("%s/%.64s-%s", cache_folder(), path_stem(source), hash_text(hash));
+    entry.folder = text_format("%s/%.64s-%s", cache, path_stem(entry.source), hash_text(hash));
     return entry;
 }
 
@@ -159,22 +164,52 @@ static void check_written(bool written, const Entry *entry) {
              entry->folder);
 }
 
+static void write_recipe(const Entry *entry) {
+    const char *partial = entry_file(entry, "recipe.partial");
+    FILE *file = fopen(partial, "we");
+    check_written(file, entry);
+    fprintf(file, "%d%c", entry->word_size, 0);
+    for (char **word = entry->arguments.items; *word; word++)
+        fprintf(file, "%s%c", *word, 0);
+    check_written(!fclose(file) && !rename(partial, entry_file(entry, "recipe")), entry);
+}
+
+static Entry read_recipe(const char *path) {
+    Entry entry = {0};
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return entry;
+    char *word = NULL;
+    size_t capacity = 0;
+    if (getdelim(&word, &capacity, 0, file) > 0)
+        entry.word_size = *word - '0';
+    while (getdelim(&word, &capacity, 0, file) > 0)
+        words_add(&entry.arguments, text_format("%s", word));
+    free(word);
+    fclose(file);
+    entry.source = entry.arguments.count ? entry.arguments.items[0] : NULL;
+    return entry;
+}
+
 /* Gives null if a file changed meanwhile, since the compiler may have seen either version. */
 static const char *compile_entry(const Entry *entry) {
     char *rule = entry_file(entry, "inputs.partial"), *object = entry_file(entry, "tool.partial");
-    compile_run(&entry->command, (char *[]){"-MM", "-w", NULL}, rule, entry->source);
+    const char *subject =
+        text_format("%s%s", entry->source,
+                    entry->word_size == 4 ? ", built with -m32 for a 32-bit program," : "");
+    compile_run(&entry->command, (char *[]){"-MM", "-w", NULL}, rule, subject);
     const char *version = version_folder(entry, rule);
-    compile_run(&entry->command, (char *[]){"-o", object, NULL}, NULL, entry->source);
+    compile_run(&entry->command, (char *[]){"-o", object, NULL}, NULL, subject);
     if (strcmp(version, version_folder(entry, rule)) != 0)
         return NULL;
     const char *tool = tool_in(entry, version);
     make_folders(version);
+    write_recipe(entry);
     check_written(!rename(object, tool) && !rename(rule, entry_file(entry, "inputs")), entry);
     return tool;
 }
 
-const char *tool_cache_get(const char *source) {
-    Entry entry = entry_for(source);
+static const char *get(Entry entry) {
     const char *tool = look_up(&entry);
     if (tool)
         return tool;
@@ -185,4 +220,26 @@ const char *tool_cache_get(const char *source) {
         tool = compile_entry(&entry);
     close(lock);
     return tool;
+}
+
+const char *tool_cache_get(const char *source, int word_size) {
+    Entry entry = {.source = source, .word_size = word_size};
+    words_add(&entry.arguments, path_absolute(source));
+    words_add_split(&entry.arguments, getenv("HATPIN_FLAGS"));
+    return get(entry_for(entry, cache_folder()));
+}
+
+static char *parent_of(const char *path) {
+    return dirname(text_format("%s", path));
+}
+
+/* After an exec the environment is the guest's, and may name another cache and other flags. */
+const char *tool_cache_get_sibling(const char *tool, int word_size) {
+    const char *folder = parent_of(parent_of(tool)), *cache = parent_of(folder);
+    Entry entry = read_recipe(text_format("%s/recipe", folder));
+    if (!entry.source || entry.word_size == word_size || !is_private_folder(cache) ||
+        !is_private_folder(folder))
+        return tool;
+    entry.word_size = word_size;
+    return get(entry_for(entry, cache));
 }

@@ -2,4 +2,7 @@
 #pragma once
 
 /* The absolute path of the shared object for this source, compiled now if need be. */
-const char *tool_cache_get(const char *source);
+const char *tool_cache_get(const char *source, int word_size);
+/* The same source and flags as `tool` had, built for this word size. Gives `tool` itself if that
+ * does not come from a cache. */
+const char *tool_cache_get_sibling(const char *tool, int word_size);

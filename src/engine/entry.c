@@ -2,6 +2,7 @@
 #include "engine/entry.h"
 
 #include "api/tool.h"
+#include "api/view.h"
 #include "base/fail.h"
 #include "base/options.h"
 #include "core/backend.h"
@@ -22,6 +23,8 @@ static void before_tool_thread(void) {
 
 static void run(void *stack_limit) {
     attach_begin();
+    if (host_keeps_memory_low())
+        host_gate_install(); /* before the heap has its first page */
     /* A duplicate of a stream keeps a pipe open, so there is none unless it will be written to. */
     if (options.tool_file || options.stats || options.log)
         host_keep_streams();
@@ -38,6 +41,8 @@ void hatpin_engine_main(int argc, char **argv, void *thread_storage) {
     host_start();
     ENGINE_CHECK(thread_storage == current_cpu(), "thread storage lies at %p", thread_storage);
     options_receive(argc, argv);
+    if (options.tool_file)
+        view_choose(options.tool_file);
     /* The guest gets the process's real stack. */
     char *stack = must_have(system_map_stack(ENGINE_STACK_BYTES));
     backend_switch_stack(run, (char *)__builtin_frame_address(0) - STACK_GAP_BYTES,

@@ -81,6 +81,10 @@ GateServer *gate_usual_server(long number) {
     case SYS_execve:
     case SYS_execveat:
         return pass;
+    case SYS_mmap:
+        return host_keeps_memory_low() ? gate_map : NULL;
+    case SYS_mremap:
+        return host_keeps_memory_low() ? gate_remap : NULL;
     case SYS_brk:
         return refuse_brk;
     default:

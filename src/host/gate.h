@@ -31,6 +31,9 @@ GateServer gate_open, gate_open_pair, gate_fcntl, gate_replace, gate_close, gate
 void descriptors_prepare_tool_child(bool shares_memory);
 void descriptors_after_fork(void);
 
+/* low_memory.c */
+GateServer gate_map, gate_remap;
+
 /* signals.c */
 GateServer gate_sigaction, gate_sigprocmask;
 void signals_prepare_tool_child(void);

@@ -9,6 +9,12 @@
 /* First thing in the engine, before any malloc, and cheap: keeps the heap off the break. */
 void host_start(void);
 
+/* Before any malloc, and before the gate: what libc maps from then on lies below 4 GiB. */
+void host_keep_memory_low(void);
+bool host_keeps_memory_low(void);
+/* Anonymous memory by that same rule. Gives the kernel's result. */
+long host_map(size_t size, int protection);
+
 /* Moves stdout and stderr onto private duplicates, so that they outlive the guest's. */
 void host_keep_streams(void);
 bool host_keeps_streams(void);

@@ -64,7 +64,7 @@ bool host_memory_is_noted(uint64_t address) {
 
 /* A fixed mapping replaces memory that has an owner already. */
 static long serve_mmap(GateCall *call) {
-    long start = gate_call_kernel(call);
+    long start = gate_map(call);
     if (!syscall_failed(start) && !(call->arguments[3] & MAP_FIXED))
         host_memory_note(start, call->arguments[1]);
     return start;
@@ -79,7 +79,7 @@ static long serve_mremap(GateCall *call) {
     if (!host_memory_is_noted(call->arguments[0]))
         return GATE_PASS;
     host_memory_forget(call->arguments[0], call->arguments[1]);
-    long start = gate_call_kernel(call);
+    long start = gate_remap(call);
     bool failed = syscall_failed(start);
     host_memory_note(failed ? call->arguments[0] : start, call->arguments[failed ? 1 : 2]);
     return start;

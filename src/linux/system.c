@@ -56,11 +56,14 @@ void *system_map_dense_data(size_t size) {
     return memory;
 }
 
+/* The tool's code runs on it, and may put the address of a local variable into an ADDRINT. */
 void *system_map_stack(size_t size) {
-    void *stack = system_map_data(size);
-    if (stack)
-        RAW_SYSCALL(SYS_mprotect, stack, PAGE_BYTES, PROT_NONE);
-    return stack;
+    long stack = host_map(size, PROT_READ | PROT_WRITE);
+    if (syscall_failed(stack))
+        return NULL;
+    host_memory_note(stack, size);
+    RAW_SYSCALL(SYS_mprotect, stack, PAGE_BYTES, PROT_NONE);
+    return guest_pointer(stack);
 }
 
 void system_unmap(void *memory, size_t size) {

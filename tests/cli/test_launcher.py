@@ -73,7 +73,7 @@ class BadInput(harness.TestCase):
             ("build", "nothing to build"),
             ("build -O2", "nothing to build"),
             ("build tool.c -o", "-o needs a value"),
-            ("build -m32 tool.c", "-m32 is not supported"),
+            ("-word_size 2 -- true", "give it 4 or 8"),
             ("build missing.c", "missing.c does not compile"),
         ]:
             with self.subTest(line):

@@ -248,6 +248,7 @@ static void registers(void **state) {
     EQUAL(xed_get_register_width_bits64(XED_REG_CR0), 64);
     EQUAL(xed_get_largest_enclosing_register(XED_REG_CH), XED_REG_RCX);
     EQUAL(xed_get_largest_enclosing_register(XED_REG_XMM4), XED_REG_ZMM4);
+    EQUAL(xed_get_largest_enclosing_register32(XED_REG_CH), XED_REG_ECX);
     SAME_TEXT(xed_reg_class_enum_t2str(xed_reg_class(XED_REG_ESI)), "GPR");
     EQUAL(xed_reg_class(XED_REG_K3), XED_REG_CLASS_MASK);
     EQUAL(xed_gpr_reg_class(XED_REG_BH), XED_REG_CLASS_GPR8);

@@ -23,7 +23,7 @@ struct IMULTI_ELEMENT_OPERAND : HATPIN_ELEMENTS {
         return element_size;
     }
     ADDRINT ElementAddress(UINT32 element) const {
-        return element_address[element];
+        return static_cast<ADDRINT>(element_address[element]);
     }
     UINT32 ElementOffset(UINT32 element) const {
         return element * element_size;
@@ -56,7 +56,8 @@ template <> inline PARG_T hatpin_parg_of<void>() {
         return hatpin_parg(kind, sizeof(type));                                                    \
     }
 HATPIN_PARG_SCALARS(HATPIN_PARG_CASE)
-#define PIN_PARG(...) hatpin_parg_of<typename std::remove_cv<__VA_ARGS__>::type>()
+#define PIN_PARG(...)                                                                              \
+    hatpin_parg_spelt(hatpin_parg_of<typename std::remove_cv<__VA_ARGS__>::type>(), #__VA_ARGS__)
 
 #ifndef HATPIN_NO_OLD_NAMES
 /* The older form, without options. */

@@ -152,7 +152,7 @@ void buffer_prepare_fill(const CallSpec *spec, Request *request) {
                spec->call);
     for (int i = 0; i < spec->count; i++) {
         const Argument *argument = &spec->arguments[i];
-        size_t bytes = iarg_field_bytes(argument->type);
+        size_t bytes = iarg_field_bytes(argument);
         TOOL_CHECK(bytes, "%s: %s cannot go into a record; pass it to INS_InsertCall", spec->call,
                    iarg_name(argument->type));
         TOOL_CHECK(argument->field_offset + bytes <= record_bytes,

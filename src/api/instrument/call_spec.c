@@ -2,33 +2,36 @@
 
 #include <stdlib.h>
 
+#include "api/view.h"
 #include "base/fail.h"
 
 /* What follows a type in the list. */
-typedef enum { NOTHING, AN_INT, A_WORD, TWO_WORDS } Follower;
+typedef enum { NOTHING, AN_INT, A_REG, AN_ADDRINT, A_WORD, TWO_WORDS } Follower;
+
+enum { WORD = 0xff }; /* the size of an ADDRINT */
 
 /* clang-format off */
 #define IARG_TYPES(TYPE) \
     /*   name                               followed by  bytes in a record */ \
-    TYPE(IARG_ADDRINT,                      A_WORD,      8) \
+    TYPE(IARG_ADDRINT,                      AN_ADDRINT,  WORD) \
     TYPE(IARG_PTR,                          A_WORD,      8) \
     TYPE(IARG_BOOL,                         AN_INT,      1) \
     TYPE(IARG_UINT32,                       AN_INT,      4) \
     TYPE(IARG_UINT64,                       A_WORD,      8) \
-    TYPE(IARG_INST_PTR,                     NOTHING,     8) \
+    TYPE(IARG_INST_PTR,                     NOTHING,     WORD) \
     TYPE(IARG_THREAD_ID,                    NOTHING,     4) \
     TYPE(IARG_TSC,                          NOTHING,     8) \
-    TYPE(IARG_REG_VALUE,                    AN_INT,      8) \
-    TYPE(IARG_REG_REFERENCE,                AN_INT,      0) \
-    TYPE(IARG_REG_CONST_REFERENCE,          AN_INT,      0) \
+    TYPE(IARG_REG_VALUE,                    A_REG,       WORD) \
+    TYPE(IARG_REG_REFERENCE,                A_REG,       0) \
+    TYPE(IARG_REG_CONST_REFERENCE,          A_REG,       0) \
     TYPE(IARG_CONTEXT,                      NOTHING,     0) \
     TYPE(IARG_CONST_CONTEXT,                NOTHING,     0) \
     TYPE(IARG_PARTIAL_CONTEXT,              TWO_WORDS,   0) \
-    TYPE(IARG_MEMORYREAD_EA,                NOTHING,     8) \
-    TYPE(IARG_MEMORYREAD2_EA,               NOTHING,     8) \
-    TYPE(IARG_MEMORYWRITE_EA,               NOTHING,     8) \
-    TYPE(IARG_MEMORYOP_EA,                  AN_INT,      8) \
-    TYPE(IARG_EXPLICIT_MEMORY_EA,           NOTHING,     8) \
+    TYPE(IARG_MEMORYREAD_EA,                NOTHING,     WORD) \
+    TYPE(IARG_MEMORYREAD2_EA,               NOTHING,     WORD) \
+    TYPE(IARG_MEMORYWRITE_EA,               NOTHING,     WORD) \
+    TYPE(IARG_MEMORYOP_EA,                  AN_INT,      WORD) \
+    TYPE(IARG_EXPLICIT_MEMORY_EA,           NOTHING,     WORD) \
     TYPE(IARG_MEMORYOP_MASKED_ON,           AN_INT,      1) \
     TYPE(IARG_MULTI_MEMORYACCESS_EA,        NOTHING,     0) \
     TYPE(IARG_MULTI_ELEMENT_OPERAND,        AN_INT,      0) \
@@ -36,32 +39,32 @@ typedef enum { NOTHING, AN_INT, A_WORD, TWO_WORDS } Follower;
     TYPE(IARG_MEMORYREAD_SIZE,              NOTHING,     4) \
     TYPE(IARG_MEMORYWRITE_SIZE,             NOTHING,     4) \
     TYPE(IARG_MEMORYOP_SIZE,                AN_INT,      4) \
-    TYPE(IARG_MEMORYREAD_PTR,               NOTHING,     8) \
-    TYPE(IARG_MEMORYREAD2_PTR,              NOTHING,     8) \
-    TYPE(IARG_MEMORYWRITE_PTR,              NOTHING,     8) \
-    TYPE(IARG_MEMORYOP_PTR,                 AN_INT,      8) \
+    TYPE(IARG_MEMORYREAD_PTR,               NOTHING,     WORD) \
+    TYPE(IARG_MEMORYREAD2_PTR,              NOTHING,     WORD) \
+    TYPE(IARG_MEMORYWRITE_PTR,              NOTHING,     WORD) \
+    TYPE(IARG_MEMORYOP_PTR,                 AN_INT,      WORD) \
     TYPE(IARG_BRANCH_TAKEN,                 NOTHING,     1) \
-    TYPE(IARG_BRANCH_TARGET_ADDR,           NOTHING,     8) \
-    TYPE(IARG_FALLTHROUGH_ADDR,             NOTHING,     8) \
+    TYPE(IARG_BRANCH_TARGET_ADDR,           NOTHING,     WORD) \
+    TYPE(IARG_FALLTHROUGH_ADDR,             NOTHING,     WORD) \
     TYPE(IARG_EXECUTING,                    NOTHING,     1) \
     TYPE(IARG_FIRST_REP_ITERATION,          NOTHING,     1) \
-    TYPE(IARG_SYSCALL_NUMBER,               NOTHING,     8) \
-    TYPE(IARG_SYSARG_VALUE,                 AN_INT,      8) \
+    TYPE(IARG_SYSCALL_NUMBER,               NOTHING,     WORD) \
+    TYPE(IARG_SYSARG_VALUE,                 AN_INT,      WORD) \
     TYPE(IARG_SYSARG_REFERENCE,             AN_INT,      0) \
-    TYPE(IARG_SYSRET_VALUE,                 NOTHING,     8) \
+    TYPE(IARG_SYSRET_VALUE,                 NOTHING,     WORD) \
     TYPE(IARG_SYSRET_ERRNO,                 NOTHING,     4) \
-    TYPE(IARG_FUNCARG_CALLSITE_VALUE,       AN_INT,      8) \
+    TYPE(IARG_FUNCARG_CALLSITE_VALUE,       AN_INT,      WORD) \
     TYPE(IARG_FUNCARG_CALLSITE_REFERENCE,   AN_INT,      0) \
-    TYPE(IARG_FUNCARG_ENTRYPOINT_VALUE,     AN_INT,      8) \
+    TYPE(IARG_FUNCARG_ENTRYPOINT_VALUE,     AN_INT,      WORD) \
     TYPE(IARG_FUNCARG_ENTRYPOINT_REFERENCE, AN_INT,      0) \
-    TYPE(IARG_FUNCRET_EXITPOINT_VALUE,      NOTHING,     8) \
+    TYPE(IARG_FUNCRET_EXITPOINT_VALUE,      NOTHING,     WORD) \
     TYPE(IARG_FUNCRET_EXITPOINT_REFERENCE,  NOTHING,     0) \
-    TYPE(IARG_RETURN_IP,                    NOTHING,     8) \
+    TYPE(IARG_RETURN_IP,                    NOTHING,     WORD) \
     TYPE(IARG_ORIG_FUNCPTR,                 NOTHING,     0) \
     TYPE(HATPIN_IARG_EXIT_REASON,           NOTHING,     0) \
     TYPE(IARG_IARGLIST,                     A_WORD,      0) \
     TYPE(IARG_PROTOTYPE,                    A_WORD,      0) \
-    TYPE(IARG_RETURN_REGS,                  AN_INT,      0) \
+    TYPE(IARG_RETURN_REGS,                  A_REG,       0) \
     TYPE(IARG_CALL_ORDER,                   AN_INT,      0) \
     TYPE(IARG_EXPOSE,                       A_WORD,      0) \
     TYPE(IARG_PRESERVE,                     A_WORD,      0) \
@@ -82,8 +85,11 @@ const char *iarg_name(IARG_TYPE type) {
     return types[type - IARG_ADDRINT].name;
 }
 
-int iarg_field_bytes(IARG_TYPE type) {
-    return types[type - IARG_ADDRINT].field_bytes;
+/* With TARGET_IA32 the field for a pointer may be an ADDRINT, and a wider one starts as zeros. */
+size_t iarg_field_bytes(const Argument *argument) {
+    size_t bytes = types[argument->type - IARG_ADDRINT].field_bytes;
+    bool is_low_pointer = argument->type == IARG_PTR && argument->operand <= UINT32_MAX;
+    return bytes == WORD || is_low_pointer ? view_addrint_bytes() : bytes;
 }
 
 void call_spec_start(CallSpec *spec, const char *call, AFUNPTR function) {
@@ -117,6 +123,10 @@ static Argument read_argument(const CallSpec *spec, IARG_TYPE type, va_list *lis
     Follower follower = types[type - IARG_ADDRINT].follower;
     if (follower == AN_INT)
         argument.operand = va_arg(*list, uint32_t);
+    else if (follower == A_REG)
+        argument.operand = view_register(va_arg(*list, uint32_t));
+    else if (follower == AN_ADDRINT)
+        argument.operand = view_addrint(va_arg(*list, uint64_t));
     else if (follower != NOTHING)
         argument.operand = va_arg(*list, uint64_t);
     if (follower == TWO_WORDS)

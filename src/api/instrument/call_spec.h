@@ -46,4 +46,4 @@ void call_spec_read(CallSpec *spec, va_list *list);
 
 const char *iarg_name(IARG_TYPE type);
 /* Its size in a buffer's record; 0 if it cannot go into one. */
-int iarg_field_bytes(IARG_TYPE type);
+size_t iarg_field_bytes(const Argument *argument);

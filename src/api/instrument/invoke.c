@@ -83,6 +83,9 @@ static void *refer_to_register(Machine *machine, REG reg, uint8_t *space) {
 
 static void write_back(Machine *machine, REG reg, const uint8_t *copy) {
     size_t bytes = register_copy_bytes(reg);
+    RegisterPlace place = register_place(reg);
+    if (is_in_words(reg) && place.index < WORD_TOOL) /* the tool may have written 8 bytes */
+        machine->word[place.index] = guest_word(machine->word[place.index]);
     if (!is_in_words(reg) && memcmp(copy, copy + bytes, bytes) != 0)
         context_write(context_view(machine), reg, copy, blame);
 }
@@ -91,7 +94,7 @@ static void write_back(Machine *machine, REG reg, const uint8_t *copy) {
  * i386 register. */
 static bool is_shown_as_copy(Home home) {
     if (home.kind == HOME_STACK || home.kind == HOME_BEHIND_GPR)
-        return engine_word_size() == 4 && home.bytes < sizeof(uint64_t);
+        return engine_word_size() == 4 && !view_is_i386() && home.bytes < sizeof(uint64_t);
     return home.kind != HOME_GPR || engine_word_size() == 4;
 }
 
@@ -112,11 +115,11 @@ static void write_back_to_home(Machine *machine, Home home, const HomeCopy *copy
 static uint64_t translated_address(Thread *thread, PIN_MEM_TRANS_INFO info, uint64_t address) {
     info.threadIndex = thread_id(thread);
     info.addr = address;
-    return translate_address(&info, translate_address_data);
+    return view_addrint(translate_address(&info, translate_address_data));
 }
 
 static uint64_t syscall_errno(uint64_t result) {
-    return -result <= LARGEST_ERRNO ? -result : 0;
+    return guest_word(-result) <= LARGEST_ERRNO ? guest_word(-result) : 0;
 }
 
 static uint64_t convert(Thread *thread, const Conversion *conversion, uint64_t value, void *space) {

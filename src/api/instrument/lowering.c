@@ -2,6 +2,7 @@
 
 #include "api/context.h"
 #include "api/instrument/buffers.h"
+#include "api/view.h"
 #include "base/fail.h"
 #include "x86/shape.h"
 
@@ -109,6 +110,8 @@ Value lower_register(Lowering *lowering, REG reg) {
     RegisterPlace place = register_place(reg);
     if (place.kind == PLACE_WORD && place.index != WORD_PC)
         return value_of_register(reg, site->call);
+    if (place.kind == PLACE_ABSENT)
+        return value_constant(0);
     require_register(lowering, reg);
     if (site->deferred)
         return (Value){.kind = VALUE_ANY_REGISTER, .constant = reg};
@@ -144,7 +147,7 @@ static Value lower_argument(Lowering *lowering) {
     case IARG_TSC:
         return converted(lowering, CONVERT_TIME_STAMP);
     case IARG_REG_VALUE:
-        lowering_require(lowering, register_place(operand).bytes <= sizeof(ADDRINT),
+        lowering_require(lowering, register_place(operand).bytes <= view_addrint_bytes(),
                          "cannot hold so wide a register; use IARG_REG_CONST_REFERENCE");
         return lower_register(lowering, operand);
     case IARG_REG_REFERENCE:
@@ -184,7 +187,10 @@ static void lower_result(const CallSpec *spec, const Site *site, Request *reques
                "%s: IARG_RETURN_REGS cannot write register %d; name a general register or one "
                "from PIN_ClaimToolRegister",
                spec->call, spec->result);
-    if (is_word && place.bytes == sizeof(uint64_t) && !site->deferred)
+    /* Only the low half of a 4-byte tool register is ever read; see also lower_into_site. */
+    bool is_whole = is_word && !REG_is_partialreg(spec->result) &&
+                    (place.bytes == 8 || place.index < X86_GPR_COUNT || place.index >= WORD_TOOL);
+    if (is_whole && !site->deferred)
         request->result_word = place.index;
     else
         detail->result = spec->result;
@@ -243,11 +249,19 @@ static void lower(const CallSpec *spec, const Site *site, Request *request, Deta
         attach_detail(request, detail);
 }
 
+static uint64_t low_half(uint64_t value) {
+    return (uint32_t)value;
+}
+
 void lower_into_site(const CallSpec *spec, const Site *site) {
     RequestRoom room;
     DetailRoom more;
     lower(spec, site, &room.request, &more.detail);
     plan_add(site->plan, site->step, site->point, &room.request);
+    int word = room.request.result_word;
+    if (word < X86_GPR_COUNT && engine_word_size() == 4)
+        site_add_helper(site, site->point, spec->order, (AFUNPTR)low_half, word, 1,
+                        (Value[]){value_word(word)});
 }
 
 const Request *lower_for_later(const CallSpec *spec, const Site *site) {

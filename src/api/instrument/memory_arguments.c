@@ -90,9 +90,9 @@ static Value lower_address(Lowering *lowering, const MemoryAccess *access) {
         return from_layout(lowering, CONVERT_FIRST_ELEMENT, layout_of(lowering, access));
     require_before(lowering);
     bool is_fixed = access->base == X86_NO_REGISTER && access->index == X86_NO_REGISTER &&
-                    access->segment == SEGMENT_FLAT && access->form == ACCESS_PLAIN &&
-                    access->address_bytes == sizeof(uint64_t);
-    return is_fixed ? value_constant(access->displacement) : value_address(access);
+                    access->segment == SEGMENT_FLAT && access->form == ACCESS_PLAIN;
+    uint64_t kept_bits = UINT64_MAX >> (64 - 8 * access->address_bytes);
+    return is_fixed ? value_constant(access->displacement & kept_bits) : value_address(access);
 }
 
 static Value lower_size(Lowering *lowering, const Decoded *decoded, const MemoryAccess *access) {

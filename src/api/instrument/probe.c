@@ -5,6 +5,7 @@
 #include "api/instrument/replay.h"
 #include "api/instrument/routine.h"
 #include "api/instrument/routine_exit.h"
+#include "api/view.h"
 #include "base/fail.h"
 
 #define DEFINE_SAFETY(name)                                                                        \
@@ -79,5 +80,6 @@ BOOL RTN_InsertCallProbedEx(RTN rtn, IPOINT where, PROBE_MODE mode, AFUNPTR func
 
 BOOL PIN_InsertCallProbed(ADDRINT address, AFUNPTR function, ...) {
     CALL_SPEC_FROM_LIST(spec, function);
+    address = view_addrint(address);
     return PIN_IsSafeForProbedInsertion(address) && insert_probe(&spec, address, IPOINT_BEFORE);
 }

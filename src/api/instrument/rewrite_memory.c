@@ -5,9 +5,14 @@
  *
  *     push rax   =>   rsp += new - old;  push rax;  rsp -= new - old
  */
+#include <string.h>
+
 #include "api/instrument/site.h"
+#include "api/view.h"
 #include "base/fail.h"
 #include "core/engine.h"
+
+enum { ESP_IN_PUSHAD = 12 }; /* above edi, esi and ebp */
 
 static __thread uint64_t distances[ADDRESS_SLOTS];
 
@@ -15,23 +20,27 @@ static void measure(uint64_t slot, uint64_t old_address, uint64_t new_address) {
     distances[slot] = new_address - old_address;
 }
 
-static uint64_t move_away(uint64_t slot, uint64_t value) {
-    return value + distances[slot];
+static uint64_t move_away(uint64_t slot, uint64_t value, uint64_t word_bits) {
+    return (value + distances[slot]) & word_bits;
 }
 
-static uint64_t move_back(uint64_t slot, uint64_t value) {
-    return value - distances[slot];
+static uint64_t move_back(uint64_t slot, uint64_t value, uint64_t word_bits) {
+    return (value - distances[slot]) & word_bits;
 }
 
-static void move_stored_word_back(uint64_t slot, uint64_t *word) {
-    *word -= distances[slot];
+static void move_stored_word_back(uint64_t slot, char *operand, uint64_t offset) {
+    uint64_t word = 0;
+    memcpy(&word, operand + offset, engine_word_size());
+    word -= distances[slot];
+    memcpy(operand + offset, &word, engine_word_size());
 }
 
 static void add_move(const Site *site, Point point, int slot, int gpr) {
     bool away = point == POINT_BEFORE;
-    site_add_helper(site, point, away ? ORDER_INNERMOST : ORDER_OUTERMOST,
-                    (AFUNPTR)(away ? move_away : move_back), gpr, 2,
-                    (Value[]){value_constant(slot), value_word(gpr)});
+    site_add_helper(
+        site, point, away ? ORDER_INNERMOST : ORDER_OUTERMOST,
+        (AFUNPTR)(away ? move_away : move_back), gpr, 3,
+        (Value[]){value_constant(slot), value_word(gpr), value_constant(guest_word(UINT64_MAX))});
 }
 
 static bool is_moved_already(const Step *step, int slot) {
@@ -57,11 +66,15 @@ static void move_base_register(const Site *site, const Decoded *decoded, const M
     /* What the instruction derived from the moved register has to come back. */
     Point afterwards = step_branches(site->step) ? POINT_TAKEN : POINT_AFTER;
     ZydisMnemonic mnemonic = decoded->info.mnemonic;
-    bool names_rsp = decoded->operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                     decoded->operands->reg.value == ZYDIS_REGISTER_RSP;
-    if (mnemonic == ZYDIS_MNEMONIC_PUSH && names_rsp)
+    bool names_rsp = decoded->info.operand_count_visible &&
+                     decoded->operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                     register_from_zydis(decoded->operands->reg.value) == REG_STACK_PTR;
+    bool pushes_all = mnemonic == ZYDIS_MNEMONIC_PUSHAD;
+    if ((mnemonic == ZYDIS_MNEMONIC_PUSH && names_rsp) || pushes_all)
         site_add_helper(site, afterwards, ORDER_OUTERMOST, (AFUNPTR)move_stored_word_back,
-                        NO_RESULT, 2, (Value[]){value_constant(slot), new_address});
+                        NO_RESULT, 3,
+                        (Value[]){value_constant(slot), new_address,
+                                  value_constant(pushes_all ? ESP_IN_PUSHAD : 0)});
     if (mnemonic == ZYDIS_MNEMONIC_ENTER)
         add_move(site, afterwards, slot, X86_RBP);
     if (mnemonic != ZYDIS_MNEMONIC_POP || !names_rsp)

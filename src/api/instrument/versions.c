@@ -2,6 +2,7 @@
 #include "api/instrument/call_spec.h"
 #include "api/instrument/site.h"
 #include "api/instrument/trace.h"
+#include "api/view.h"
 #include "base/fail.h"
 
 /* The tool's version for each of the engine's. The first stays 0. */
@@ -51,8 +52,8 @@ VOID INS_InsertVersionCase(INS ins, REG reg, INT32 value, ADDRINT version, ...) 
     TOOL_CHECK(!spec.count, "%s: no function gets these arguments; pass only IARG_CALL_ORDER",
                __func__);
     Step *step = step_in_trace(ins, __func__);
-    Value selector = value_of_register(reg, __func__);
-    int target = engine_version(version, __func__);
+    Value selector = value_of_register(view_register(reg), __func__);
+    int target = engine_version(view_addrint(version), __func__);
     if (target == trace_list.plan.version) /* which would loop for ever */
         return;
     Request *request = plan_new_request(&trace_list.plan, 3);

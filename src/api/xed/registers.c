@@ -38,11 +38,25 @@ xed_uint32_t xed_get_register_width_bits(xed_reg_enum_t reg) {
     return bits ? bits : xed_get_register_width_bits64(reg);
 }
 
+static xed_reg_enum_t enclosing(xed_reg_enum_t reg, bool in_64_bit_mode) {
+    RegisterPlace place = register_place(register_from_zydis(xed_reg_to_zydis(reg)));
+    if (place.kind == PLACE_VECTOR)
+        return XED_REG_ZMM0 + place.index;
+    if (place.kind != PLACE_WORD && place.kind != PLACE_ABSENT)
+        return reg;
+    if (place.index == WORD_FLAGS)
+        return in_64_bit_mode ? XED_REG_RFLAGS : XED_REG_EFLAGS;
+    if (place.index == WORD_PC)
+        return in_64_bit_mode ? XED_REG_RIP : XED_REG_EIP;
+    return (in_64_bit_mode ? XED_REG_RAX : XED_REG_EAX) + place.index;
+}
+
 xed_reg_enum_t xed_get_largest_enclosing_register(xed_reg_enum_t reg) {
-    REG pin = INS_XedExactMapToPinReg(reg);
-    if (REG_is_xmm_ymm_zmm(pin))
-        return XED_REG_ZMM0 + register_place(pin).index;
-    return REG_is_partialreg(pin) ? INS_XedExactMapFromPinReg(REG_FullRegName(pin)) : reg;
+    return enclosing(reg, true);
+}
+
+xed_reg_enum_t xed_get_largest_enclosing_register32(xed_reg_enum_t reg) {
+    return enclosing(reg, false);
 }
 
 static xed_reg_class_enum_t narrowest_class(xed_reg_enum_t reg) {

@@ -26,7 +26,7 @@
 enum {
     EXECVE_CHECK = 0x10000, /* since Linux 6.14: makes all the checks that precede the format's */
     WORDS_ON_STACK = 1024,
-    HANDOVER_OPTION_WORDS = 4,
+    HANDOVER_OPTION_WORDS = 6,
     MAX_ARGUMENTS = 1 << 20, /* more than the kernel's 6 MiB can hold */
 };
 
@@ -147,8 +147,14 @@ static long exec_launcher(Exec *exec, const ExecRequest *request, int state) {
         return -ENOMEM;
     char state_text[16];
     snprintf(state_text, sizeof state_text, "%d", state);
-    const char *start[1 + HANDOVER_OPTION_WORDS] = {options.launcher, "-inherit", state_text,
-                                                    "-program", exec->name};
+    const char *start[1 + HANDOVER_OPTION_WORDS] = {options.launcher,
+                                                    "-inherit",
+                                                    state_text,
+                                                    "-program",
+                                                    exec->name,
+                                                    "-word_size",
+                                                    exec->executable.program.word_size == 4 ? "4"
+                                                                                            : "8"};
     const char **next = mempcpy(words, start, sizeof start);
     next = mempcpy(next, request->command + 1, (request->command_count - 1) * sizeof *words);
     next = mempcpy(next, request->arguments, request->argument_count * sizeof *words);

@@ -1,0 +1,10 @@
+/* In a tool that is built for 32-bit programs, SYS_ and __NR_ numbers are i386's. */
+#pragma GCC system_header
+#if defined TARGET_IA32 && defined __x86_64__
+#include <asm/unistd_32.h>
+
+/* The tool's own calls go to the 64-bit call of the same name. */
+#pragma redefine_extname syscall hatpin32_syscall
+#else
+#include_next <asm/unistd.h>
+#endif
