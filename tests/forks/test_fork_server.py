@@ -106,6 +106,12 @@ class Server(harness.TestCase):
                     self.fail("a process is left")
                 self.assertEqual((server.stdout.read(), server.wait()), (b"", -number))
 
+    def test_example(self):
+        tool = harness.build_tool(harness.ROOT / "examples" / "each_line.c")
+        result = self.succeeds(harness.under_hatpin("grep", "-q", "p", tool=tool),
+                               input="apple\nfig\n")
+        self.assertEqual(result.stdout, "apple: exit status 0\nfig: exit status 1\n")
+
     def test_misuse(self):
         for place, phrase in (("instrumentation", "HATPIN_ForkChild: the thread's context"),
                               ("no-server", "this is no fork server"),

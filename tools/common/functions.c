@@ -87,9 +87,13 @@ static bool name_matches(const char *name) {
     return found;
 }
 
-bool function_filter_accepts_image(IMG image) {
+bool image_matches(const HATPIN_KNOB *patterns, IMG image) {
     const char *path = image_path(image);
-    return matches(image_patterns, path) || matches(image_patterns, file_name(path));
+    return matches(patterns, path) || matches(patterns, file_name(path));
+}
+
+bool function_filter_accepts_image(IMG image) {
+    return image_matches(image_patterns, image);
 }
 
 bool function_filter_accepts(const Function *function) {

@@ -18,6 +18,9 @@ Function *function_at(ADDRINT address);
 /* Where it starts in memory, while its image is loaded. */
 ADDRINT function_start(const Function *function);
 
+/* By its path or file name, for a list of wildcard patterns. True if the list is empty. */
+bool image_matches(const HATPIN_KNOB *patterns, IMG image);
+
 /* Adds the options -function and -image, which choose functions by wildcard patterns. */
 void function_filter_add_options(void);
 bool function_filter_is_given(void);

@@ -171,9 +171,7 @@ static void on_fini(INT32 status, void *unused) {
     for (size_t i = 0; i < places.count && PIN_GetPid() == tool.first_pid; i++) {
         const Place *place = places.items[i];
         if (!place->is_found)
-            tool_warn("found no %s; %s", place->text,
-                      place->line ? "name a line that has code, and compile with -g"
-                                  : "check the name, or in a stripped file use IMAGE+OFFSET");
+            tool_warn("found no %s; %s", place->text, place_advice(place));
         else if (!place->hits && !was_cut_short)
             tool_warn("%s %s in this process", place->text,
                       items[false].count ? "was never reached" : "never returned");
@@ -207,7 +205,7 @@ int main(int argc, char **argv) {
         tool_fail("-limit is %s; give a number of lines", limit->value.text);
     read_items(lists);
     FOR_EACH_VALUE (text, at) {
-        Place *place = *LIST_ADD(&places) = place_parse(text->text);
+        Place *place = *LIST_ADD(&places) = place_parse("at", text->text);
         if (!place->name)
             add_site(place, place->offset);
     }

@@ -1,23 +1,7 @@
-/* The peek tool: places.c finds where to look, and expressions.c says what is there. */
+/* The peek tool: expressions.c says what is at a place. */
 #pragma once
 
-#include "common/tool.h"
-
-/* One -at option. */
-typedef struct {
-    const char *text;
-    char *name; /* a function, an image or a source file; null for an address */
-    ADDRINT offset;
-    bool has_offset;
-    INT32 line; /* 0 unless the name is a source file */
-    bool is_found;
-    UINT64 hits;
-} Place;
-
-Place *place_parse(const char *text);
-/* Calls `found` for each address that the place has in the image. */
-typedef void (*PlaceFound)(Place *place, ADDRINT address);
-void place_find(Place *place, IMG image, PlaceFound found);
+#include "common/places.h"
 
 enum { ARGUMENT_COUNT = 8 };
 

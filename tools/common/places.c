@@ -1,5 +1,7 @@
 /* A place is FUNCTION, FUNCTION+OFFSET, IMAGE+OFFSET, FILE:LINE or an address. Whether a name means
  * a function or an image shows only as the images arrive. */
+#include "common/places.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -7,7 +9,6 @@
 
 #include "common/map.h"
 #include "common/names.h"
-#include "peek/peek.h"
 
 static bool is_number(const char *text, ADDRINT *number) {
     char *end;
@@ -16,7 +17,7 @@ static bool is_number(const char *text, ADDRINT *number) {
     return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
-Place *place_parse(const char *text) {
+Place *place_parse(const char *option, const char *text) {
     Place *place = NEW(Place);
     const char *colon = strrchr(text, ':'), *plus = strrchr(text, '+'), *end = strchr(text, 0);
     ADDRINT number;
@@ -27,7 +28,7 @@ Place *place_parse(const char *text) {
     }
     if (colon && is_number(colon + 1, &number)) {
         if (!number || number > INT32_MAX)
-            tool_fail("-at %s names no line; lines count from 1", text);
+            tool_fail("-%s %s names no line; lines count from 1", option, text);
         place->line = (INT32)number;
         end = colon;
     } else if (plus && is_number(plus + 1, &number)) {
@@ -36,7 +37,7 @@ Place *place_parse(const char *text) {
         end = plus;
     }
     if (end == text)
-        tool_fail("-at '%s' has no name; write FUNCTION, IMAGE+OFFSET or FILE:LINE", text);
+        tool_fail("-%s '%s' has no name; write FUNCTION, IMAGE+OFFSET or FILE:LINE", option, text);
     place->name = format_text("%.*s", (int)(end - text), text);
     return place;
 }
@@ -145,4 +146,9 @@ void place_find(Place *place, IMG image, PlaceFound found) {
     } else {
         find_function(place, image, found);
     }
+}
+
+const char *place_advice(const Place *place) {
+    return place->line ? "name a line that has code, and compile with -g"
+                       : "check the name, or in a stripped file use IMAGE+OFFSET";
 }
