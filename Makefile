@@ -15,10 +15,10 @@ TEST_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) libcmocka-dev gcc-multilib g
                  musl-tools binutils strace pkg-config zlib1g-dev zstd lcov valgrind
 WINDOWS_PACKAGES := wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64
 REAL_TEST_PACKAGES := $(TEST_PACKAGES) $(WINDOWS_PACKAGES) \
-                      libpython3.11-testsuite default-jdk-headless nodejs \
+                      afl++ libpython3.11-testsuite default-jdk-headless nodejs \
                       golang-go luajit git redis-server
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy flake8 mypy shellcheck
-BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) zstd luajit nodejs libjxl-tools
+BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) zstd luajit nodejs libjxl-tools afl++
 
 BUILD := cmake --build build --parallel $(shell nproc)
 
@@ -54,6 +54,7 @@ lint:
 bench:
 	$(call prepare,$(BENCH_PACKAGES))
 	bench/run.py $(ARGS)
+	$(if $(ARGS),,bench/fuzzing.py)
 
 clean:
 	rm -rf build

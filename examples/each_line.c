@@ -1,10 +1,9 @@
 /* A fork server: runs the program once for each line of standard input, with that line as its
  * input, and says how each run ended. */
+#include <hatpin.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
-
-#include "hatpin.h"
 
 static ADDRINT entry;
 static BOOL is_child;

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef PASSES
+#define PASSES 1 /* more make the run long beside its fork */
+#endif
+
 enum { DEEPEST = 64 };
 
 static char *at;
@@ -69,9 +73,12 @@ __attribute__((noinline)) int check_input(void) {
     static char text[1 << 12];
     ssize_t size = read(STDIN_FILENO, text, sizeof text - 1);
     text[size > 0 ? size : 0] = 0;
-    at = text;
-    values = 0;
-    bool is_valid = value(0) && take("") && !*at;
+    bool is_valid = false;
+    for (int pass = 0; pass < PASSES; pass++) {
+        at = text;
+        values = 0;
+        is_valid = value(0) && take("") && !*at;
+    }
     printf("%s, %d values\n", is_valid ? "valid" : "invalid", values);
     return !is_valid;
 }
