@@ -60,6 +60,7 @@ WORKLOADS = [
     Workload("start-ls", "startup", "/bin/ls -l @tree"),
     Workload("start-python", "startup", "/usr/bin/python3 -c pass"),
     Workload("syscalls", "system", "%syscalls.c"),
+    Workload("heap", "system", "%heap.c"),
     # Each thread does the same work, so with two free cores both take equally long natively.
     Workload("threads-1", "threads", "%threads.c 1"),
     Workload("threads-2", "threads", "%threads.c 2"),

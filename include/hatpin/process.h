@@ -117,6 +117,20 @@ HATPIN_FUNCTION(PIN_CALLBACK, PIN_AddDetachFunctionProbed,
 HATPIN_FUNCTION(BOOL, PIN_IsAttaching, (void));
 HATPIN_FUNCTION(UINT32, PIN_GetInitialThreadCount, (void));
 
+/* The mappings that an attach found, by address and without hatpin's own. Call it from `main` or
+ * the application-start callback. A launched program has none. `name` is as in /proc/PID/maps. */
+typedef struct {
+    ADDRINT HATPIN_WORD(start);
+    USIZE HATPIN_WORD(size);
+    BOOL is_writable, is_shared;
+    const CHAR *name;
+} HATPIN_MAPPING;
+typedef VOID (*HATPIN_MAPPING_CALLBACK)(const HATPIN_MAPPING *mapping, VOID *data);
+HATPIN_FUNCTION(VOID, HATPIN_ForEachFoundMapping, (HATPIN_MAPPING_CALLBACK function, VOID *data));
+
+/* The exit status of `hatpin detach` or `hatpin --for`. Unlike an exit, it spares the process. */
+HATPIN_FUNCTION(VOID, HATPIN_SetDetachStatus, (UINT8 status));
+
 /* The bytes in one of the program's pointers: 8, or 4 for a 32-bit program. Known from main on. */
 HATPIN_FUNCTION(UINT32, HATPIN_PointerSize, (void));
 

@@ -11,6 +11,15 @@ int engine_word_size(void); /* the guest's; known before the tool's main */
 void engine_lock(void);
 void engine_unlock(void);
 
+/* Attached processes. The first function visits nothing in a launched one. */
+typedef struct {
+    GuestAddress start, end;
+    bool is_writable, is_shared;
+    const char *name;
+} FoundMemory;
+void engine_visit_found_memory(void (*visit)(const FoundMemory *memory, void *data), void *data);
+void engine_set_detach_status(int status); /* of the command that asks for the detach */
+
 /* Threads. */
 enum { MAX_THREADS = 8192, NO_THREAD_ID = -1 };
 int engine_found_threads(void);      /* by an attach; 0 if the program was launched */

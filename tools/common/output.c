@@ -27,6 +27,7 @@ typedef struct Output {
 } Output;
 
 static Output *outputs;
+static int chosen_status;
 
 /* libzstd is loaded only for a file that needs it. */
 static struct {
@@ -145,13 +146,15 @@ static void close_all(INT32 status, void *unused) {
             report_failure(output);
         failed |= output->failed;
     }
-    if (failed)
-        PIN_ExitProcess(EXIT_HATPIN_FAILED);
+    int wanted = failed ? EXIT_HATPIN_FAILED : chosen_status;
+    if (wanted && tool.is_detached)
+        HATPIN_SetDetachStatus(wanted);
+    else if (wanted)
+        PIN_ExitProcess(wanted);
 }
 
-void output_close_and_exit(int status) {
-    close_all(status, NULL);
-    PIN_ExitProcess(status);
+void output_set_status(int status) {
+    chosen_status = status;
 }
 
 static bool wants_colour(int descriptor) {

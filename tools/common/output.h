@@ -21,5 +21,6 @@ bool output_is_empty(FILE *stream);
 /* The escape sequence for a style if the stream is a terminal, and otherwise "". */
 const char *style(FILE *stream, Style wanted);
 
-/* Closes the streams and ends the process, for a tool that chooses the exit status. */
-_Noreturn void output_close_and_exit(int status);
+/* From a fini callback: the exit status once the streams are closed, or 0 for the program's own. At
+ * a detach the command gets it, and the program goes on. */
+void output_set_status(int status);

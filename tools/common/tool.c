@@ -46,6 +46,10 @@ static BOOL follow_exec(CHILD_PROCESS child, void *unused) {
     return true;
 }
 
+static void note_detach(void *unused) {
+    tool.is_detached = true;
+}
+
 static void find_origin(const HATPIN_KNOB *origin) {
     const char *colon = strchr(origin->value.text, ':');
     if (colon) {
@@ -76,6 +80,7 @@ void tool_start_as(const char *name, const char *about, int argc, char **argv) {
         *LIST_ADD(&words_for_exec) = *word;
     tool.command = *word ? word + 1 : word;
     find_origin(origin);
+    PIN_AddDetachFunction(note_detach, NULL);
     PIN_AddFollowChildProcessFunction(follow_exec, NULL);
 }
 

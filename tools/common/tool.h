@@ -31,6 +31,7 @@ typedef struct {
     char **command;     /* the program and its arguments, ending with a null */
     int first_pid;      /* of the process that the user started */
     const char *folder; /* where the user started it */
+    bool is_detached;   /* the report is due, but the program goes on */
 } Tool;
 extern Tool tool;
 

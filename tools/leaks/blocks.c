@@ -87,7 +87,7 @@ static Blocks live_blocks_within(ADDRINT first, ADDRINT last) {
         PIN_MutexLock(&shard->lock);
         for (size_t i = 0; i < shard->capacity; i++) {
             const Block *cell = &shard->cells[i];
-            if (cell->start && !cell->freed && cell->start <= last &&
+            if (cell->allocated && !cell->freed && cell->start <= last &&
                 cell->start + cell->size > first)
                 *LIST_ADD(&found) = *cell;
         }

@@ -5,8 +5,9 @@
 
 typedef struct {
     ADDRINT start, size;
-    const Stack *allocated, *freed; /* the second is null while the block lives */
-    UINT32 slack;                   /* bytes beyond `size` that the program was told it may use */
+    const Stack *allocated; /* null, and the size 0, for a block from before an attach */
+    const Stack *freed;     /* null while the block lives */
+    UINT32 slack;           /* bytes beyond `size` that the program was told it may use */
     UINT32 free_number;
 } Block;
 typedef LIST_OF(Block) Blocks;
@@ -18,6 +19,7 @@ void block_add(Block block);
 Block block_free(ADDRINT start, const Stack *freed);
 void block_set_usable_size(ADDRINT start, ADDRINT usable_size);
 
-/* These two are slow. The list is sorted by address, and is to free. */
+/* These two are slow, and leave out blocks from before an attach.
+ * The list is sorted by address, and is to free. */
 Block live_block_around(ADDRINT address);
 Blocks live_blocks(void);

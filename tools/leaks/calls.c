@@ -6,6 +6,7 @@
  * address in between. */
 #include <string.h>
 
+#include "common/map.h"
 #include "leaks/leaks.h"
 
 /* What a block held in an earlier life would hide leaks, so this much of a new one is cleared. */
@@ -66,12 +67,13 @@ typedef struct {
     ADDRINT wants_result;
     ADDRINT return_address, first_argument, size;
     const Function *function;
-    const Stack *stack;
+    const Stack *stack; /* null if the call began before an attach */
     Block resized;
 } Call;
 
 static Call calls[PIN_MAX_THREADS];
 static LIST_OF(IMG) allocator_images;
+static Map functions_by_address;
 static REG call_register; /* points at the thread's Call */
 
 bool allocator_was_found(void) {
@@ -79,7 +81,7 @@ bool allocator_was_found(void) {
 }
 
 bool is_in_allocator(THREADID thread) {
-    return calls[thread].stack_after;
+    return calls[thread].stack_after && calls[thread].stack;
 }
 
 bool is_in_allocator_image(ADDRINT address) {
@@ -123,6 +125,10 @@ static bool is_housekeeping(const Stack *stack) {
 /* False if the free is a bad one. */
 static bool release(Call *call) {
     Block block = block_free(call->first_argument, call->stack);
+    if (!block.start && may_be_earlier_block(call->first_argument)) {
+        block_add((Block){.start = call->first_argument});
+        block = block_free(call->first_argument, call->stack);
+    }
     if (!block.start || block.freed) {
         if (is_housekeeping(call->stack))
             return true;
@@ -189,7 +195,10 @@ static void on_result(Call *call, ADDRINT result) {
     }
     if (function->action == ALLOCATES_THROUGH_POINTER)
         result = (UINT32)result == 0 ? word_at(call->first_argument) : 0;
-    if (result) {
+    if (result && !call->stack) {
+        block_add((Block){.start = result});
+    } else if (result) {
+        earlier_memory_reuse(result, call->size);
         if (!function->keeps_contents)
             memset((void *)result, 0, call->size < CLEARED_BYTES ? call->size : CLEARED_BYTES);
         block_add((Block){.start = result, .size = call->size, .allocated = call->stack});
@@ -229,6 +238,7 @@ static void watch_entry(RTN routine, const Function *function) {
                        IARG_FUNCARG_ENTRYPOINT_REFERENCE, 0, IARG_END);
     RTN_Close(routine);
     IARGLIST_Free(list);
+    map_set(&functions_by_address, RTN_Address(routine), 0, (void *)function);
 }
 
 /* glibc's loader has a private malloc for its first steps, whose memory counts as a root. */
@@ -255,8 +265,32 @@ static void on_image(IMG image, void *unused) {
             watch_entry(routine, each);
 }
 
+/* An attach may find a thread in the allocator. It may be handed a block that another thread frees
+ * meanwhile, and its own free of that would then look like a second one. */
+static void adopt_call(Call *call, const CONTEXT *context) {
+    enum { DEEPEST_IN_ALLOCATOR = 8 };
+    Walk walk = walk_from(context);
+    for (int depth = 0; depth < DEEPEST_IN_ALLOCATOR; depth++) {
+        RTN routine = RTN_FindByAddress(walk.frame->address - 1);
+        bool has_begun = RTN_Valid(routine) && RTN_Address(routine) != walk.frame->address - 1;
+        const Function *function =
+            has_begun ? map_get(&functions_by_address, RTN_Address(routine), 0) : NULL;
+        if (!walk_to_caller(&walk))
+            return;
+        if (!function)
+            continue;
+        *call = (Call){.stack_after = walk.stack_pointer,
+                       .wants_result = function->action == ALLOCATES || function->action == RESIZES,
+                       .return_address = walk.frame->address,
+                       .function = function};
+        watch_return(walk.frame);
+    }
+}
+
 static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void *unused) {
     calls[thread] = (Call){0};
+    if (PIN_IsAttaching())
+        adopt_call(&calls[thread], context);
     PIN_SetContextReg(context, call_register, (ADDRINT)&calls[thread]);
 }
 

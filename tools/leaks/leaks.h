@@ -7,7 +7,7 @@
 /* calls.c */
 void calls_start(void);
 bool allocator_was_found(void);
-bool is_in_allocator(THREADID thread);
+bool is_in_allocator(THREADID thread); /* in a call whose block will be known */
 /* Whether this lies in an image that has a malloc. */
 bool is_in_allocator_image(ADDRINT address);
 
@@ -20,6 +20,13 @@ typedef void (*RootVisitor)(const void *bytes, size_t size, ADDRINT origin);
 void roots_visit(RootVisitor visit);
 /* Visits the readable parts of any range. */
 void memory_visit(ADDRINT start, ADDRINT end, RootVisitor visit);
+
+/* earlier.c. Areas are added in the order of their addresses. */
+void earlier_memory_add(ADDRINT start, ADDRINT end);
+void earlier_memory_reuse(ADDRINT start, ADDRINT size);
+bool may_be_earlier_block(ADDRINT address);
+/* Clears the words that new blocks have covered, in a copy from within one page. */
+void earlier_memory_filter(void *copy, size_t size, ADDRINT origin);
 
 /* scan.c */
 typedef enum { FATE_LOST, FATE_INDIRECT, FATE_INTERIOR, FATE_REACHABLE, FATE_COUNT } Fate;

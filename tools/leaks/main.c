@@ -1,10 +1,6 @@
 /* The leaks tool; leaks.h tells how its parts fit together. */
 #include "leaks/leaks.h"
 
-static void learn_word_size(IMG image, void *unused) {
-    word_size = HATPIN_PointerSize();
-}
-
 int main(int argc, char **argv) {
     report_add_options();
     const HATPIN_KNOB *depth = option_number("depth", "12", "keep this many callers in a stack");
@@ -12,12 +8,10 @@ int main(int argc, char **argv) {
     tool_start(argc, argv);
     if (depth->value.integer < 1 || depth->value.integer > MAX_DEPTH)
         tool_fail("-depth is %s; give a number from 1 to %d", depth->value.text, MAX_DEPTH);
-    if (PIN_IsAttaching())
-        tool_fail("must see every allocation; start the program under hatpin instead of attaching");
     FOR_EACH_VALUE (file, files)
         suppressions_read(file->text);
     PIN_InitSymbols();
-    IMG_AddInstrumentFunction(learn_word_size, NULL);
+    word_size = HATPIN_PointerSize();
     report_start();
     stacks_start(depth->value.integer);
     blocks_start();

@@ -102,13 +102,16 @@ static void write_bad_free(const BadFree *bad) {
     if (block->freed) {
         fputs("  first freed by\n", out);
         write_stack(block->freed);
-        fprintf(out, "  a block of %s byte%s from\n", grouped(block->size).text,
-                plural(block->size));
+        if (block->allocated)
+            fprintf(out, "  a block of %s byte%s from\n", grouped(block->size).text,
+                    plural(block->size));
+        else
+            fputs("  a block from before the attach\n", out);
     } else if (block->start) {
         fprintf(out, "  at offset %" PRIu64 " in a block of %s bytes from\n",
                 bad->address - block->start, grouped(block->size).text);
     }
-    if (block->start)
+    if (block->allocated)
         write_stack(block->allocated);
     fputc('\n', out);
     fflush(out);
@@ -200,7 +203,9 @@ static void write_report(const Groups *groups, const Amount *totals) {
         write_stack(group->stack);
         fputc('\n', out);
     }
-    fprintf(out, "%sHeap of process %d at exit%s\n", style(out, STYLE_BOLD), PIN_GetPid(),
+    fprintf(out, "%sHeap of process %d at %s%s%s\n", style(out, STYLE_BOLD), PIN_GetPid(),
+            tool.is_detached ? "the detach" : "exit",
+            PIN_IsAttaching() ? ", without blocks from before the attach" : "",
             style(out, STYLE_PLAIN));
     for (int kind = 0; kind < TOTAL_COUNT; kind++) {
         if (kind == FATE_LOST || totals[kind].blocks) {
@@ -232,6 +237,7 @@ static void json_bad_free(Json *to, const BadFree *bad) {
 static void json_report(const Groups *groups, const Amount *totals) {
     Json to = {.out = out};
     json_begin_report(&to);
+    json_flag(&to, "attached", PIN_IsAttaching());
     for (int kind = 0; kind < TOTAL_COUNT; kind++) {
         json_begin_object(&to, kinds[kind].key);
         json_amount(&to, totals[kind]);
@@ -266,8 +272,8 @@ static void on_fini(INT32 status, void *unused) {
     Groups groups = groups_to_show(totals);
     (json->value.integer ? json_report : write_report)(&groups, totals);
     free(groups.items);
-    if (error_status->value.integer && (totals[FATE_LOST].blocks || bad_free_count))
-        output_close_and_exit((int)error_status->value.integer);
+    if (totals[FATE_LOST].blocks || bad_free_count)
+        output_set_status((int)error_status->value.integer);
 }
 
 static void in_forked_child(THREADID thread, const CONTEXT *context, void *unused) {

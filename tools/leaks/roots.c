@@ -1,7 +1,7 @@
 /* Where the program can keep pointers outside its blocks: registers, the live part of each stack,
  * and all memory that it has mapped. What the allocator maps is left out, since free blocks are
  * full of old pointers. The mappings are followed through the system calls, because /proc cannot
- * tell the program's from hatpin's. The client lock guards it all. */
+ * tell the allocator's from the rest. The client lock guards it all. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +19,7 @@ typedef struct {
     ADDRINT start, end;
     ADDRINT dead_below; /* in a stack whose thread has ended */
     bool is_stack, is_shared;
+    bool is_earlier, is_guarded; /* an attach found it; with no access just below */
 } Mapping;
 
 typedef struct {
@@ -117,7 +118,7 @@ static void after_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD st
     struct shmid_ds segment;
     if (number == numbers.mremap) {
         ADDRINT start = failed ? arguments[0] : result, size = arguments[failed ? 1 : 2];
-        if (threads[thread].moves_root)
+        if (threads[thread].moves_root && (is_root || failed))
             note((Mapping){.start = start, .end = page_end(start + size)}, true);
     } else if (number == numbers.mmap && !failed) {
         note((Mapping){.start = result,
@@ -179,6 +180,31 @@ static void note_first_stack(void) {
     note((Mapping){.start = end - size, .end = end, .is_stack = true}, true);
 }
 
+static void note_found(const HATPIN_MAPPING *found, void *unused) {
+    static ADDRINT guard_end;
+    ADDRINT end = found->start + found->size;
+    bool is_file = *found->name == '/';
+    note((Mapping){.start = found->start,
+                   .end = end,
+                   .is_shared = found->is_shared,
+                   .is_earlier = true,
+                   .is_guarded = found->start == guard_end},
+         !is_file || !found->is_shared || found->is_writable);
+    if (!is_file || found->is_writable)
+        earlier_memory_add(found->start, end);
+    if (!strcmp(found->name, "[heap]"))
+        program_break = end;
+    guard_end = is_file || found->is_writable ? 0 : end;
+}
+
+/* The C library puts a guard page below a thread's stack, and the thread's storage at its top. */
+static bool is_found_stack(const Mapping *mapping, const CONTEXT *context) {
+    REG storage = word_size == 8 ? REG_SEG_FS_BASE : REG_SEG_GS_BASE;
+    ADDRINT top = PIN_GetContextReg(context, storage);
+    return mapping->is_guarded && top > PIN_GetContextReg(context, REG_STACK_PTR) &&
+           top < mapping->end;
+}
+
 static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void *unused) {
     static bool started;
     if (!started)
@@ -186,8 +212,10 @@ static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void
     started = true;
     threads[thread].stack_at_exit = 0;
     Mapping *stack = mapping_at(PIN_GetContextReg(context, REG_STACK_PTR));
-    if (stack)
+    if (stack) {
         stack->dead_below = 0;
+        stack->is_stack |= is_found_stack(stack, context);
+    }
 }
 
 static void add_registers(const CONTEXT *context) {
@@ -217,13 +245,20 @@ static void on_exit_begun(void *unused) {
     is_exiting = true;
 }
 
-void memory_visit(ADDRINT start, ADDRINT end, RootVisitor visit) {
+static void visit_range(ADDRINT start, ADDRINT end, bool is_earlier, RootVisitor visit) {
     UINT64 copy[PAGE_BYTES / sizeof(UINT64)];
     start += -start % word_size;
     for (ADDRINT stop; start < end; start = stop) {
         stop = page_end(start + 1) < end ? page_end(start + 1) : end;
-        visit(copy, PIN_SafeCopy(copy, (const void *)start, stop - start), start);
+        size_t size = PIN_SafeCopy(copy, (const void *)start, stop - start);
+        if (is_earlier)
+            earlier_memory_filter(copy, size, start);
+        visit(copy, size, start);
     }
+}
+
+void memory_visit(ADDRINT start, ADDRINT end, RootVisitor visit) {
+    visit_range(start, end, false, visit);
 }
 
 /* Most of what is mapped was never written to, and the kernel's page map says which pages. */
@@ -239,7 +274,7 @@ static void visit_mapping(const Mapping *mapping, int page_map, RootVisitor visi
         ADDRINT stop = page_end(start + 1) < mapping->end ? page_end(start + 1) : mapping->end;
         if (!is_known ||
             (states[i] & (present | swapped) && (mapping->is_shared || !(states[i] & from_file))))
-            memory_visit(start, stop, visit);
+            visit_range(start, stop, mapping->is_earlier, visit);
         start = stop;
     }
 }
@@ -254,6 +289,7 @@ void roots_visit(RootVisitor visit) {
 }
 
 void roots_start(void) {
+    HATPIN_ForEachFoundMapping(note_found, NULL);
     IMG_AddInstrumentFunction(on_image, NULL);
     PIN_AddSyscallEntryFunction(before_syscall, NULL);
     PIN_AddSyscallExitFunction(after_syscall, NULL);

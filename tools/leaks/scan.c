@@ -29,10 +29,19 @@ static const Block *block_holding(ADDRINT address) {
     return address < end_of(block) ? block : NULL;
 }
 
+/* glibc aligns the heap of a thread's arena, and starts it with a pointer to the arena right behind.
+ * Only an attach makes roots of those. */
+static bool is_in_thread_arena(ADDRINT origin) {
+    enum { HEAP_ALIGNMENT = 1 << 20, HEADER_BYTES = 64, ARENA_WORDS = 275 };
+    ADDRINT heap = origin - origin % HEAP_ALIGNMENT, arena = 0;
+    PIN_SafeCopy(&arena, (const void *)heap, word_size);
+    return arena - heap < HEADER_BYTES && origin - arena < (ADDRINT)ARENA_WORDS * word_size;
+}
+
 /* glibc points at a free chunk's header, which overlaps the last word of the block before it. */
 static bool is_bookkeeping(const Block *block, ADDRINT pointer, ADDRINT origin) {
     return pointer != block->start && pointer + word_size >= block->start + block->size &&
-           is_in_allocator_image(origin);
+           (is_in_allocator_image(origin) || (PIN_IsAttaching() && is_in_thread_arena(origin)));
 }
 
 static void claim(size_t index) {

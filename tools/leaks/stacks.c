@@ -93,30 +93,43 @@ static const Stack *intern(const char *allocator, Frame **walked, unsigned depth
     }
 }
 
+Walk walk_from(const CONTEXT *context) {
+    return (Walk){.frame = frame_at(PIN_GetContextReg(context, REG_INST_PTR) + 1),
+                  .stack_pointer = PIN_GetContextReg(context, REG_STACK_PTR),
+                  .frame_pointer = PIN_GetContextReg(context, REG_GBP),
+                  .readable_page = UINT64_MAX};
+}
+
+bool walk_to_caller(Walk *walk) {
+    if (!walk->frame->has_rule)
+        return false;
+    const HATPIN_FRAME_RULE *rule = &walk->frame->rule;
+    ADDRINT *page = &walk->readable_page;
+    ADDRINT top =
+        (rule->from_frame_pointer ? walk->frame_pointer : walk->stack_pointer) + rule->offset;
+    if (rule->is_indirect)
+        top = checked_word_at(top, page);
+    if (rule->saves_frame_pointer)
+        walk->frame_pointer = checked_word_at(
+            (rule->saved_by_frame_pointer ? walk->frame_pointer : top) + rule->saved_offset, page);
+    ADDRINT address = top > walk->stack_pointer ? checked_word_at(top - word_size, page) : 0;
+    if (!address)
+        return false;
+    walk->stack_pointer = top;
+    walk->frame = frame_at(address);
+    return true;
+}
+
 const Stack *stack_from(const char *allocator, Frame *first, ADDRINT stack_pointer,
                         ADDRINT frame_pointer) {
     Frame *walked[MAX_DEPTH];
-    ADDRINT page = (stack_pointer - word_size) / PAGE_BYTES;
+    Walk walk = {first, stack_pointer, frame_pointer, (stack_pointer - word_size) / PAGE_BYTES};
     UINT64 hash = 0;
     unsigned depth = 0;
-    for (Frame *frame = first;;) {
-        walked[depth++] = frame;
-        hash = mix(hash) + frame->address;
-        if (depth == wanted_depth || !frame->has_rule)
-            break;
-        const HATPIN_FRAME_RULE *rule = &frame->rule;
-        ADDRINT top = (rule->from_frame_pointer ? frame_pointer : stack_pointer) + rule->offset;
-        if (rule->is_indirect)
-            top = checked_word_at(top, &page);
-        if (rule->saves_frame_pointer)
-            frame_pointer = checked_word_at(
-                (rule->saved_by_frame_pointer ? frame_pointer : top) + rule->saved_offset, &page);
-        ADDRINT address = top > stack_pointer ? checked_word_at(top - word_size, &page) : 0;
-        if (!address)
-            break;
-        stack_pointer = top;
-        frame = frame_at(address);
-    }
+    do {
+        walked[depth++] = walk.frame;
+        hash = mix(hash) + walk.frame->address;
+    } while (depth < wanted_depth && walk_to_caller(&walk));
     return intern(allocator, walked, depth, hash);
 }
 

@@ -32,6 +32,15 @@ Frame *frame_known(ADDRINT address);
 Frame *frame_at(ADDRINT address);
 const Frame *frame_named(Frame *frame);
 
+/* A way up a stack, a frame at a time. The first frame's address is one past the instruction's. */
+typedef struct {
+    Frame *frame;
+    ADDRINT stack_pointer, frame_pointer, readable_page;
+} Walk;
+Walk walk_from(const CONTEXT *context);
+/* False at the end. */
+bool walk_to_caller(Walk *walk);
+
 /* The stack of a thread that is about to return to `first` with these registers. */
 const Stack *stack_from(const char *allocator, Frame *first, ADDRINT stack_pointer,
                         ADDRINT frame_pointer);

@@ -38,6 +38,7 @@ const char *load_engine(Halt *halt, Room *room, const EngineCommand *command, Lo
 Engine engine_find(const Target *target);
 /* ENGINE_DETACHED also if the process has ended or exec'd. */
 EngineState engine_state(const Target *target, const Engine *engine);
-/* Returns once the process runs natively, and an attached engine's memory is gone. */
-void detach(Target *target, const Engine *engine);
+/* Returns once the process runs natively, and an attached engine's memory is gone. Gives the
+ * exit status that the tool chose. */
+int detach(Target *target, const Engine *engine);
 void unmap_all(Halt *halt, Ledger *ledger);

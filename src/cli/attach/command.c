@@ -128,7 +128,7 @@ bool attach_command(char **words) {
     Engine engine = attach(&target, &command, request.is_forced);
     if (request.duration) {
         wait_while_running(&target, &engine, duration);
-        detach(&target, &engine);
+        exit(detach(&target, &engine));
     }
     return true;
 }
@@ -142,5 +142,5 @@ void detach_command(char **words) {
         fail(EXIT_HATPIN_FAILED, "process %d does not run under hatpin; there is nothing to detach",
              target.id);
     catch_interruptions();
-    detach(&target, &engine);
+    exit(detach(&target, &engine));
 }

@@ -5,5 +5,5 @@
 
 /* False, with nothing done, if the command line does not ask for an attach. */
 bool attach_command(char **words);
-/* Takes the words after "detach". */
-void detach_command(char **words);
+/* Takes the words after "detach". Any detach exits with the status that the tool chose. */
+_Noreturn void detach_command(char **words);

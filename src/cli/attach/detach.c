@@ -179,9 +179,11 @@ static void clear_away(Halt *halt, const Engine *engine, Ledger *ledger) {
     unmap_all(halt, ledger);
 }
 
-void detach(Target *target, const Engine *engine) {
+int detach(Target *target, const Engine *engine) {
     static Ledger ledger;
+    Control control;
     await_detached(target, engine);
+    int status = read_control(target, engine->control, &control) ? (int)control.detach_status : 0;
     while (read_remains(target, engine, &ledger)) {
         Halt halt = {.target = target, .waits_its_turn = true};
         halt_all(&halt);
@@ -191,7 +193,8 @@ void detach(Target *target, const Engine *engine) {
             clear_away(&halt, engine, &ledger);
         halt_release(&halt);
         if (!is_there || has_left)
-            return;
+            break;
         pause_or_give_up(target);
     }
+    return status;
 }

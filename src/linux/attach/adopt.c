@@ -25,6 +25,10 @@ int engine_found_threads(void) {
     return attachment ? (int)attachment->thread_count : 0;
 }
 
+void engine_set_detach_status(int status) {
+    hatpin_control.detach_status = status;
+}
+
 static void report(Stage stage) {
     RAW_SYSCALL(SYS_getpid, CONTROL_MAGIC, stage, &hatpin_control);
 }

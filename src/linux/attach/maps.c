@@ -27,8 +27,12 @@ static Mapping parse_line(char *line) {
 }
 
 Maps maps_read(const char *file) {
-    Maps maps = {0};
-    size_t capacity = 0, lines = 1;
+    return maps_read_with_room(file, 0);
+}
+
+Maps maps_read_with_room(const char *file, size_t capacity) {
+    Maps maps = {.text = capacity ? malloc(capacity) : NULL};
+    size_t lines = 1;
     FILE *stream = fopen(file, "re");
     if (!stream)
         return maps;

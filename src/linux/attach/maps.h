@@ -19,6 +19,8 @@ typedef struct {
 
 /* Empty if the file cannot be read. */
 Maps maps_read(const char *file);
+/* For a reader whose own mappings must not move meanwhile, as those of a growing buffer would. */
+Maps maps_read_with_room(const char *file, size_t capacity);
 void maps_free(Maps *maps);
 
 #define FOR_EACH_MAPPING(mapping, maps)                                                            \

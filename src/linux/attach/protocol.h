@@ -6,7 +6,7 @@
 #include "linux/signal/state.h"
 
 /* Changes with the layout of anything here. */
-#define CONTROL_MAGIC UINT64_C(0x026e697074616821)
+#define CONTROL_MAGIC UINT64_C(0x036e697074616821)
 
 typedef enum { ENGINE_STARTING, ENGINE_RUNNING, ENGINE_DETACHING, ENGINE_DETACHED } EngineState;
 
@@ -22,6 +22,7 @@ typedef struct {
     uint32_t state;
     uint32_t has_tool_threads;  /* once detached: whether the tool ever started one */
     uint32_t threads_announced; /* of those that an attach found */
+    uint32_t detach_status;     /* for the command to exit with */
 } Control;
 
 /* The kernel's marks on a system call that it has interrupted and may take up again. */
