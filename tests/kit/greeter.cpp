@@ -1,5 +1,5 @@
 /* Uses what a tool's build has to get right: the target macros, static objects and exceptions. */
-#if !defined TARGET_LINUX || !defined TARGET_IA32E
+#if !defined TARGET_LINUX || defined TARGET_IA32E == defined TARGET_IA32
 #error "the build has to define these before any header does"
 #endif
 

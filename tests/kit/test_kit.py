@@ -30,6 +30,13 @@ $(OBJDIR)parts$(PINTOOL_SUFFIX): $(OBJDIR)main$(OBJ_SUFFIX) $(OBJDIR)part.o $(CO
 \t$(LINKER) $(TOOL_LDFLAGS_NOOPT) $(LINK_EXE)$@ $^ $(TOOL_LPATHS) $(TOOL_LIBS)
 """
 
+IA32_RULES = """\
+TEST_TOOL_ROOTS := plain
+APP_ROOTS := app
+TOOL_CFLAGS += -m32 '-DNUMBER=(int)sizeof(ADDRINT)'
+TOOL_LDFLAGS += -m32
+"""
+
 SPELT_OUT_MAKEFILE = """\
 CRT := $(PIN_ROOT)/intel64/runtime/pincrt
 greeter.so: greeter.cpp
@@ -55,6 +62,7 @@ cmake_minimum_required(VERSION 3.18)
 project(plain C)
 find_package(hatpin 0.1 REQUIRED)
 hatpin_add_tool(plain plain.c)
+hatpin_add_tool(plain32 IA32 plain.c)
 add_custom_target(try hatpin::hatpin -t $<TARGET_FILE:plain> -- true)
 """
 
@@ -82,6 +90,10 @@ class Kit(harness.TestCase):
         result = self.do(self.kit / launcher, "-t", tool, "--", "echo", "ran")
         self.assertEqual((result.stdout, result.stderr.splitlines()[-1]), ("ran\n", line))
 
+    def assert_is_for_32_bit(self, tool):
+        self.is_refused(harness.under_hatpin("true", tool=self.folder / tool),
+                        "is for 32-bit programs", "true is 64-bit", "-t64")
+
     def test_stock_makefile(self):
         self.write("makefile", STOCK_MAKEFILE.format(config="$(PIN_ROOT)/source/tools/Config"))
         self.write("makefile.rules", OWN_RULES)
@@ -98,9 +110,14 @@ class Kit(harness.TestCase):
 
         self.assertIn(" -O0 -g ", self.make("DEBUG=1", "OBJDIR=out/", "out/plain.so").stdout)
         self.assert_reports("out/plain.so", "number 1")
-        refused = harness.run(["make", f"PIN_ROOT={self.kit}", "TARGET=ia32"], cwd=self.folder)
-        self.assertEqual(refused.status, 2)
-        self.assertIn("TARGET=ia32 is not supported", refused.stderr)
+
+    def test_target_ia32(self):
+        self.write("makefile", STOCK_MAKEFILE.format(config="$(PIN_ROOT)/source/tools/Config"))
+        self.write("makefile.rules", IA32_RULES)
+        self.write("app.c", "int main(void) { return sizeof(void *) != 4; }\n")
+        self.make("TARGET=ia32")
+        self.do("obj-ia32/app.exe")
+        self.assert_is_for_32_bit("obj-ia32/plain.so")
 
     def test_makefile_beside_config_needs_no_pin_root(self):
         (self.folder / "Config").symlink_to(self.kit / "source" / "tools" / "Config")
@@ -127,9 +144,14 @@ class Kit(harness.TestCase):
         flags = shlex.split(self.do("pkg-config", "--cflags", "--libs", "hatpin").stdout)
         self.do("cc", "-O2", "-shared", "plain.c", *flags, "-o", "plain.so")
         self.assert_reports("plain.so", "number 1")
+        flags = shlex.split(self.do("pkg-config", "--cflags", "--libs", "hatpin-ia32").stdout)
+        self.do("cc", "-shared", "plain.c", *flags, "-o", "plain32.so")
+        self.assert_is_for_32_bit("plain32.so")
 
     def test_cmake_package(self):
         self.write("CMakeLists.txt", CMAKE_LISTS)
         self.do("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={harness.BUILD}")
         self.assertIn("number 1", self.do("cmake", "--build", "out", "--target", "try").stderr)
         self.assert_reports("out/plain.so", "number 1")
+        self.do("cmake", "--build", "out", "--target", "plain32")
+        self.assert_is_for_32_bit("out/plain32.so")

@@ -133,16 +133,16 @@ Bytes elf_note(const ElfFile *elf, uint32_t type) {
     return found;
 }
 
-static uint64_t word_at(const ElfFile *elf, Bytes words, size_t index) {
+uint64_t elf_word(const ElfFile *elf, Bytes words, size_t index) {
     return elf->word_size == 8 ? BYTES_ELEMENT(uint64_t, words, index)
                                : BYTES_ELEMENT(uint32_t, words, index);
 }
 
 uint64_t elf_dynamic(const ElfFile *elf, int64_t tag) {
     Bytes pairs = segment_bytes(elf, elf_segment_of_type(elf, PT_DYNAMIC));
-    for (size_t i = 0; word_at(elf, pairs, i) != DT_NULL; i += 2)
-        if (word_at(elf, pairs, i) == (uint64_t)tag)
-            return word_at(elf, pairs, i + 1);
+    for (size_t i = 0; elf_word(elf, pairs, i) != DT_NULL; i += 2)
+        if (elf_word(elf, pairs, i) == (uint64_t)tag)
+            return elf_word(elf, pairs, i + 1);
     return 0;
 }
 

@@ -33,6 +33,8 @@ uint64_t elf_section_address(const ElfFile *elf, Elf64_Shdr section);
 
 /* The contents of a note from GNU. */
 Bytes elf_note(const ElfFile *elf, uint32_t type);
+/* One of an array of words of the file's size. */
+uint64_t elf_word(const ElfFile *elf, Bytes words, size_t index);
 /* The value of an entry in the dynamic segment, or 0. */
 uint64_t elf_dynamic(const ElfFile *elf, int64_t tag);
 

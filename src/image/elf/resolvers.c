@@ -7,6 +7,7 @@
  *
  * The copy may have inherited held locks, and may lose FS to the guest, so it stays out of libc
  * but for the string functions. */
+#include <asm/ldt.h>
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -21,6 +22,7 @@
 #include "linux/syscall.h"
 
 enum { PATIENCE_SECONDS = 2, INT3 = 0xcc, KERNEL_SA_RESTORER = 0x04000000 };
+enum { I386_BRK = 45, I386_MMAP2 = 192, I386_SET_THREAD_AREA = 243 };
 
 /* In memory that the copy shares with us. */
 typedef struct {
@@ -49,16 +51,24 @@ static GuestAddress find_export(const char *name) {
 }
 
 static void store(const Image *image, uint64_t address, GuestAddress value) {
-    memcpy(guest_pointer(image->bias + address), &value, sizeof value);
+    memcpy(guest_pointer(image->bias + address), &value, image->word_size);
 }
+
+/* Relocating starts from this, since the loader may have been at the one in memory already. */
+static uint64_t word_in_file(const ElfFile *elf, uint64_t address) {
+    return elf_word(elf, elf_bytes_at(elf, address), 0);
+}
+
+_Static_assert(R_386_32 == R_X86_64_64 && R_386_RELATIVE == R_X86_64_RELATIVE,
+               "one test serves both word sizes");
 
 /* A slot that cannot be filled in is left alone, so that a resolver that needs it crashes. */
 static void relocate(ElfRelocation relocation, void *data) {
     const Relocator *relocator = data;
     const Image *image = relocator->image;
     GuestAddress base = image->bias;
-    if (relocation.type == R_X86_64_64 || relocation.type == R_X86_64_GLOB_DAT ||
-        relocation.type == R_X86_64_JUMP_SLOT) {
+    bool is_slot = relocation.type == R_X86_64_GLOB_DAT || relocation.type == R_X86_64_JUMP_SLOT;
+    if (is_slot || relocation.type == R_X86_64_64) {
         Elf64_Sym symbol = elf_symbol(&relocator->elf, &relocator->symbols, relocation.symbol);
         base = symbol.st_shndx == SHN_UNDEF
                    ? find_export(bytes_text(relocator->symbols.names, symbol.st_name))
@@ -68,29 +78,30 @@ static void relocate(ElfRelocation relocation, void *data) {
     } else if (relocation.type != R_X86_64_RELATIVE) {
         return;
     }
+    if (image->word_size == 4 && !is_slot)
+        base += word_in_file(&relocator->elf, relocation.address);
     store(image, relocation.address, base + relocation.addend);
 }
 
-/* Starts from the file's word, since the loader may have been here already. */
 static void add_bias(const Relocator *relocator, uint64_t address) {
-    uint64_t word = BYTES_READ(uint64_t, elf_bytes_at(&relocator->elf, address), 0);
-    store(relocator->image, address, relocator->image->bias + word);
+    store(relocator->image, address,
+          relocator->image->bias + word_in_file(&relocator->elf, address));
 }
 
-/* An even entry is an address, and an odd one has a bit for each of the 63 words that follow. */
+/* An even entry is an address, and an odd one has a bit for each of the words that follow. */
 static void relocate_packed(const Relocator *relocator) {
     const ElfFile *elf = &relocator->elf;
     Bytes table =
         bytes_part(elf_bytes_at(elf, elf_dynamic(elf, DT_RELR)), 0, elf_dynamic(elf, DT_RELRSZ));
     uint64_t address = 0;
-    for (size_t i = 0; i < table.size / sizeof(uint64_t); i++) {
-        uint64_t entry = BYTES_ELEMENT(uint64_t, table, i);
+    for (size_t i = 0; i < table.size / elf->word_size; i++) {
+        uint64_t entry = elf_word(elf, table, i);
         if (entry % 2 == 0) {
             add_bias(relocator, address = entry);
             continue;
         }
-        for (int bit = 1; bit < 64; bit++) {
-            address += sizeof(uint64_t);
+        for (int bit = 1; bit < 8 * elf->word_size; bit++) {
+            address += elf->word_size;
             if (entry >> bit & 1)
                 add_bias(relocator, address);
         }
@@ -106,7 +117,12 @@ static void relocate_image(const Image *image) {
 
 static void *recovery[5];
 
-static _Noreturn void recover(void) {
+static GuestAddress stopped_at, stopped_with;
+
+static _Noreturn void recover(int number, siginfo_t *info, ucontext_t *context) {
+    (void)number, (void)info;
+    stopped_at = context->uc_mcontext.gregs[REG_RIP];
+    stopped_with = context->uc_mcontext.gregs[REG_RAX];
     __builtin_longjmp(recovery, 1);
 }
 
@@ -115,13 +131,15 @@ static __attribute__((noinline)) void attempt(void (*action)(const void *), cons
         action(data);
 }
 
-static void set_action(int number, void (*handler)(void)) {
+typedef void Handler(int number, siginfo_t *info, ucontext_t *context);
+
+static void set_action(int number, Handler *handler) {
     struct {
-        void (*handler)(void);
+        Handler *handler;
         unsigned long flags;
-        void (*restorer)(void);
+        Handler *restorer;
         uint64_t mask;
-    } action = {handler, SA_NODEFER | KERNEL_SA_RESTORER, handler, 0};
+    } action = {handler, SA_SIGINFO | SA_NODEFER | KERNEL_SA_RESTORER, handler, 0};
     uint64_t bit = 1ULL << (number - 1);
     RAW_SYSCALL(SYS_rt_sigaction, number, &action, NULL, sizeof bit);
     RAW_SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, NULL, sizeof bit);
@@ -137,16 +155,20 @@ static bool shut_in(void) {
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define RETURN(verdict) BPF_STMT(BPF_RET | BPF_K, verdict)
-#define ALLOW(name) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), RETURN(SECCOMP_RET_ALLOW)
+#define ALLOW(number) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1), RETURN(SECCOMP_RET_ALLOW)
     struct sock_filter rules[] = {
         LOAD(arch),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1 + 3 * 2 + 1, 0),
+        LOAD(nr),
+        ALLOW(I386_BRK),
+        ALLOW(I386_MMAP2),
+        ALLOW(I386_SET_THREAD_AREA),
         RETURN(SECCOMP_RET_ERRNO | ENOSYS),
         LOAD(nr),
-        ALLOW(brk),
-        ALLOW(mmap),
-        ALLOW(arch_prctl),
-        ALLOW(exit_group),
+        ALLOW(SYS_brk),
+        ALLOW(SYS_mmap),
+        ALLOW(SYS_arch_prctl),
+        ALLOW(SYS_exit_group),
         RETURN(SECCOMP_RET_ERRNO | ENOSYS),
     };
     struct sock_fprog filter = {COUNT_OF(rules), rules};
@@ -162,8 +184,22 @@ static void make_writable(const Image *image) {
     }
 }
 
+static void enter_32_bit_code(GuestAddress entry, GuestAddress stack) {
+    enum { CODE_32 = 0x23, DATA = 0x2b };
+    struct {
+        uint32_t offset;
+        uint16_t selector;
+    } target = {entry, CODE_32};
+    __asm__ volatile("mov %k0, %%ds; mov %k0, %%es; mov %1, %%rsp; ljmpl *(%2)"
+                     :
+                     : "r"(DATA), "r"(stack), "r"(&target), "d"(0)
+                     : "memory");
+}
+
 static void enter_program(const void *data) {
     const Image *image = data;
+    if (image->word_size == 4)
+        enter_32_bit_code(image->bias + image->entry, image->first_stack);
     __asm__ volatile("mov %0, %%rsp; jmp *%1"
                      :
                      : "r"(image->first_stack), "r"(image->bias + image->entry), "d"(0)
@@ -188,6 +224,45 @@ static void ask(const void *data) {
     question->answer = ((GuestAddress(*)(void))guest_pointer(question->resolver))();
 }
 
+/* An i386 resolver returns to an address that faults, which is the way back to 64-bit code. */
+enum { RETURN_ADDRESS_32 = 1, STACK_BYTES_32 = 256 << 10 };
+static uint32_t *stack_32;
+
+static void give_thread_area(struct user_desc *area) {
+    *area = (struct user_desc){.entry_number = -1U,
+                               .base_addr = (uintptr_t)(area + 1),
+                               .limit = 0xfffff,
+                               .seg_32bit = 1,
+                               .limit_in_pages = 1,
+                               .useable = 1};
+    int result = I386_SET_THREAD_AREA;
+    __asm__ volatile("int $0x80" : "+a"(result) : "b"(area) : "memory");
+    if (result == 0)
+        __asm__ volatile("mov %0, %%gs" : : "r"(area->entry_number << 3 | 3));
+}
+
+/* The page above the stack is the thread area, where a stack protector looks for its word. */
+static bool prepare_32_bit_calls(void) {
+    long memory = RAW_SYSCALL(SYS_mmap, 0, STACK_BYTES_32 + PAGE_BYTES, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    if (syscall_failed(memory))
+        return false;
+    stack_32 = guest_pointer(memory + STACK_BYTES_32);
+    give_thread_area((struct user_desc *)stack_32);
+    return true;
+}
+
+static void call_32_bit_resolver(const void *data) {
+    stack_32[-1] = RETURN_ADDRESS_32;
+    enter_32_bit_code(((const Question *)data)->resolver, (uintptr_t)&stack_32[-1]);
+}
+
+static void ask_32_bit(const void *data) {
+    attempt(call_32_bit_resolver, data);
+    if (stopped_at == RETURN_ADDRESS_32)
+        ((Question *)data)->answer = (uint32_t)stopped_with;
+}
+
 static _Noreturn void leave(void) {
     for (;;)
         RAW_SYSCALL(SYS_exit_group, 0);
@@ -195,14 +270,15 @@ static _Noreturn void leave(void) {
 
 static _Noreturn void answer_in_copy(const Image *image, Question *questions, size_t count) {
     make_writable(image);
-    if (__builtin_setjmp(recovery) || !shut_in())
+    if (__builtin_setjmp(recovery) || !shut_in() ||
+        (image->word_size == 4 && !prepare_32_bit_calls()))
         leave();
     if (image->role != ROLE_PROGRAM || image->needs_loader)
         relocate_image(image);
     else if (image->first_stack)
         run_start_up(image, questions, count);
     for (size_t i = 0; i < count; i++)
-        attempt(ask, &questions[i]);
+        image->word_size == 4 ? ask_32_bit(&questions[i]) : attempt(ask, &questions[i]);
     leave();
 }
 
@@ -234,7 +310,7 @@ void elf_run_resolvers(const Image *image, SymbolList *list) {
     size_t size = 0, count = 0;
     for (const Symbol *each = symbols; each < end; each++)
         size += each->is_resolver ? sizeof(Question) : 0;
-    if (!size || image->word_size != 8 || image->role == ROLE_LOADER)
+    if (!size || image->role == ROLE_LOADER)
         return;
     Question *questions =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
