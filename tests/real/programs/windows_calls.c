@@ -1,5 +1,6 @@
 /* A Windows program whose calls are known: into a DLL that it loads, into the API, and out of
- * functions by a hardware exception and by longjmp. The DLL's path is the argument. */
+ * functions by a hardware exception and by longjmp. Its argument is the path of the DLL,
+ * which is built from tests/pe/library.c. */
 #include <setjmp.h>
 #include <stdio.h>
 #include <windows.h>
@@ -8,28 +9,30 @@
 
 enum { THREADS = 3, CALLS_IN_THREAD = 1000, LOADS = 2 };
 
-static int (*add_to_total)(int);
+static int (*twice_next)(int);
 static jmp_buf way_out;
 static volatile int sink;
 
 SEPARATE DWORD WINAPI call_often(void *unused) {
     for (int i = 0; i < CALLS_IN_THREAD; i++)
-        add_to_total(1);
+        twice_next(1);
     return 0;
 }
 
 SEPARATE void use_library(const char *path) {
     HMODULE library = LoadLibraryA(path);
-    add_to_total = (void *)GetProcAddress(library, "add_to_total");
+    twice_next = (void *)GetProcAddress(library, "twice_next");
     int(__stdcall * weigh)(int, int, int, int, int, int) = (void *)GetProcAddress(library, "weigh");
     double (*blend)(int, double, int, float, double, int) =
         (void *)GetProcAddress(library, "blend");
+    int(__fastcall * spread)(int, int, int) = (void *)GetProcAddress(library, "spread");
     HANDLE threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         threads[i] = CreateThread(NULL, 0, call_often, NULL, 0, NULL);
     WaitForMultipleObjects(THREADS, threads, TRUE, INFINITE);
     printf("weigh %d\n", weigh(1, 2, 3, 4, 5, 6));
     printf("blend %.1f\n", blend(1, 2.5, 3, 4.5F, 5.5, 6));
+    printf("spread %d\n", spread(1, 2, 3));
     FreeLibrary(library);
 }
 
