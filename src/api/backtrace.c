@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 
+#include "api/backtrace_windows.h"
 #include "api/context.h"
 #include "base/fail.h"
 #include "core/engine.h"
@@ -138,7 +139,10 @@ int PIN_Backtrace(const CONTEXT *context, void **addresses, int size) {
     if (size <= 0)
         return 0;
     TOOL_CHECK(addresses, "PIN_Backtrace: the buffer is null; pass room for the addresses");
-    addresses[0] = guest_pointer(context_word(context, WORD_PC, __func__));
+    GuestAddress pc = context_word(context, WORD_PC, __func__);
+    if (image_at(pc) && image_is_pe(image_at(pc)))
+        return backtrace_windows(context, addresses, size);
+    addresses[0] = guest_pointer(pc);
     engine_lock();
     walk.start = context;
     walk.addresses = addresses;

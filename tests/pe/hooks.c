@@ -111,8 +111,7 @@ static void check_relocation(RTN own_address) {
 static void on_load(IMG image, void *unused) {
     if (!HATPIN_IMG_IsPE(image) && !IMG_IsMainExecutable(image))
         return;
-    fprintf(stderr, "load %s%s%s%s\n", file_of(image),
-            IMG_IsMainExecutable(image) ? " main" : "",
+    fprintf(stderr, "load %s%s%s%s\n", file_of(image), IMG_IsMainExecutable(image) ? " main" : "",
             APP_ImgHead().index == image.index ? " first" : "",
             HATPIN_IMG_IsPE(image) && IMG_LoadOffset(image) ? " moved" : "");
     RTN counted = RTN_FindByName(image, "twice_next"), spread = RTN_FindByName(image, "spread");

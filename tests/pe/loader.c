@@ -64,7 +64,8 @@ static void call(const char *name, void *code) {
     else if (!strcmp(name, "spread"))
         printf("spread %d\n", ((int FASTCALL (*)(int, int, int))code)(1, 2, 3));
     else if (!strcmp(name, "weigh"))
-        printf("weigh %d\n", ((int STDCALL (*)(int, int, int, int, int, int))code)(1, 2, 3, 4, 5, 6));
+        printf("weigh %d\n",
+               ((int STDCALL (*)(int, int, int, int, int, int))code)(1, 2, 3, 4, 5, 6));
     else
         printf("blend %.2f\n", ((double CDECL (*)(int, double, int, float, double, int))code)(
                                    1, 2.5, 3, 4.5F, 5.5, 6));

@@ -156,7 +156,7 @@ def library_parts(bits):
                   cwd=folder)
         sections = {name: (Path(folder) / name).read_bytes() for name in names}
     return sections, {name: int(address, 16) - BASES[bits] for address, name
-                      in re.findall(r"(\w+) [tT] (\w+)", output_of("nm", elf))}
+                      in re.findall(r"(\w+) [tT] ([a-z]\w+)", output_of("nm", elf))}
 
 
 def library(bits=64, **options):

@@ -15,7 +15,7 @@ def varied(bits=64):
     """Has a name of every kind."""
     pe = Pe(b"\xc3" * 0x100, bits)
     pe.add_exports([("first", TEXT), (None, TEXT + 0x10), ("_counted@8", TEXT + 0x20),
-                    ("datum", TEXT + 0x1000), ("away", "other.there"), (None, TEXT + 0x30)], 5)
+                    ("datum", 0x3000), ("away", "other.there"), (None, TEXT + 0x30)], 5)
     for number, slot in enumerate(pe.add_imports(["puts", 77, "exit"])):
         pe.put_stub(TEXT + 0xe0 + 8 * number, slot)
     pe.put_stub(TEXT + 0x42, slot)  # a tail call
@@ -57,7 +57,7 @@ class Reading(harness.TestCase):
             self.assertEqual((facts.type, facts.low, facts.high + 1, facts.entry, facts.traits),
                              (3 if is_dll else 2, pe.base, pe.base + pe.end, pe.base + TEXT, ""))
             self.assertEqual(pe_files.objdump_exports(path), {
-                "first": TEXT, "_counted@8": TEXT + 0x20, "datum": 0x2000, "away": "other.there"})
+                "first": TEXT, "_counted@8": TEXT + 0x20, "datum": 0x3000, "away": "other.there"})
 
     def test_routines_of_pe32_plus(self):
         self.assertEqual(self.routines(varied()), [

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <uchar.h>
 
 typedef struct {
     long id;
@@ -18,6 +19,10 @@ long describe(const char *text, int number, const Record *record, long d, long e
 
 double halve(double value) {
     return value / 2;
+}
+
+void say(const char16_t *text) {
+    total += *text;
 }
 
 void tick(long round) {
@@ -37,6 +42,7 @@ int main(void) {
     printf("%p %p\n", (void *)describe, page + 4096);
     describe("tab\tand \33[31m", -5, &record, 1, 2, 3, 77);
     halve(3);
+    say(u"a\n\u0100\u4e16\U0001F600\xd800\u202e\33");
     pthread_t threads[3];
     for (int i = 0; i < 3; i++)
         pthread_create(&threads[i], NULL, work, NULL);

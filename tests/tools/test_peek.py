@@ -45,6 +45,11 @@ class Peek(harness.TestCase):
         self.assertEqual((end["returned"], end["values"]),
                          (True, {"ret": "0x1", "ret+arg6": "0x4e"}))
 
+    def test_utf16(self):
+        [line] = self.lines("-at", "say", "-show", "wstr(arg0),wstr(arg0+4,3),wstr(2)")
+        self.assertEqual(list(line["values"].values()), [
+            r'"a\nĀ世😀\ud800\u202e\x1b"', r'"Ā世\ud83d"', "<cannot read 0x2>"])
+
     def test_vector_register(self):
         [line] = self.lines("-at", "halve", "-show", "xmm0")
         self.assertEqual(bytes.fromhex(line["values"]["xmm0"])[:8], struct.pack("d", 3))

@@ -76,11 +76,11 @@ static void add_exports(Reader *reader) {
             add(reader, rva, name, "", (Symbol){.is_dynamic = true, .is_local = true});
         add(reader, rva, plain, "", (Symbol){.is_dynamic = true});
     }
-    /* Being weak, an ordinal gives way to any name that the symbols have. */
+    /* As a label, an ordinal gives way to any name that the symbols have. */
     for (size_t i = 0; i < exports.count; i++)
         if (!table_get(&reader->claims, pe_export_rva(&exports, i)))
             add(reader, pe_export_rva(&exports, i), numbered("#", false, exports.first_ordinal + i),
-                "", (Symbol){.is_dynamic = true, .is_local = true, .is_weak = true});
+                "", (Symbol){.is_dynamic = true, .is_local = true, .is_label = true});
 }
 
 /* Gives a table from the rva of each slot for an import to its entry in the file. */
