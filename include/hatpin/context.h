@@ -2,7 +2,7 @@
 #ifndef HATPIN_CONTEXT_H
 #define HATPIN_CONTEXT_H
 
-enum { ARCH_STATE_SIZE = 3200 };
+enum { ARCH_STATE_SIZE = 3328 };
 
 /* Holds no pointer, so it may lie anywhere and be moved like any struct. */
 struct CONTEXT {

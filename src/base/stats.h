@@ -21,6 +21,7 @@
     COUNTER(lookup_exits, "exits to look up a target")                                             \
     COUNTER(full_call_exits, "exits for full calls")                                               \
     COUNTER(emulation_exits, "exits to emulate")                                                   \
+    COUNTER(native_steps, "instructions run by single-stepping")                                   \
     COUNTER(syscall_exits, "exits for system calls")                                               \
     COUNTER(signals, "signals delivered")                                                          \
     COUNTER(signal_steps, "steps to reach an instruction boundary")                                \

@@ -43,11 +43,20 @@ void activations_abandon(Thread *thread) {
         forget_innermost(thread);
 }
 
+static bool has_passed(const Activation *activation, GuestAddress stack) {
+    return activation && stack - activation->guest_stack < SAME_STACK_BYTES;
+}
+
+/* Whether longjmp or an exception has taken the guest past the innermost call. A function may pop
+ * its return address early, and may pop its arguments as it returns. */
+static bool is_unwound(const Activation *innermost, GuestAddress stack, bool returned) {
+    return returned ? has_passed(innermost->outer, stack - 1) : has_passed(innermost, stack - 16);
+}
+
 void activation_check(Thread *thread) {
     GuestAddress stack = backend_stack_pointer(&thread->cpu.machine);
     bool returned = thread->cpu.machine.pc == RETURN_ADDRESS;
-    /* longjmp or an exception took the guest past the call. A return pops the address itself. */
-    while (thread->activation && stack - thread->activation->guest_stack - 16 < SAME_STACK_BYTES)
+    while (thread->activation && is_unwound(thread->activation, stack, returned))
         forget_innermost(thread);
     if (returned && thread->activation)
         _longjmp(thread->activation->returned, 1);

@@ -66,6 +66,9 @@ void backend_emulate(Thread *thread, const Exit *exit);
 /* Has the thread go on at an entry, or in the middle of a trace behind this exit. */
 void backend_resume_at(Thread *thread, CacheAddress code, const Exit *behind);
 bool backend_is_stepping(const Machine *machine);
+/* The mode for keys. It changes only outside the cache. */
+unsigned backend_mode(const Machine *machine);
+int backend_word_size(unsigned mode);
 GuestAddress backend_stack_pointer(const Machine *machine);
 /* Makes `state` look as if a call had just come from `address`. */
 bool backend_set_return_address(Machine *state, GuestAddress address);

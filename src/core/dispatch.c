@@ -30,14 +30,14 @@ static Heading follow_link(Thread *thread, Link *link) {
 
 static Heading follow_miss(Thread *thread, unsigned kind) {
     stats.lookup_exits++;
-    Key key = thread->cpu.machine.pc;
+    Key key = thread->cpu.machine.pc -= mode_bits(backend_mode(&thread->cpu.machine));
     /* Without versions in play, high bits are the guest's own, and make the address invalid. */
     bool has_version = key_version(key) == VERSION_STEPPED
                            ? backend_is_stepping(&thread->cpu.machine)
                            : thread->cpu.generation->has_versions;
     thread->version = 0;
     thread->repeats_at = 0;
-    if (has_version && !key_kind(key))
+    if (has_version && !key_mode(key) && !key_kind(key))
         go_to(thread, key);
     return (Heading){kind, NULL};
 }
@@ -78,8 +78,11 @@ static void serve(Thread *thread, const Exit *exit) {
     case EXIT_FIRST_RUN:
         first_run_serve(thread->cpu.generation, (FirstRun *)exit);
         break;
-    case EXIT_LINK:
     case EXIT_LEAVE:
+        if (exit->pc_is_target)
+            thread->cpu.machine.pc = thread->cpu.branch_target;
+        break;
+    case EXIT_LINK:
         break;
     }
 }
@@ -131,6 +134,7 @@ static CacheAddress find_code(Thread *thread, Heading heading) {
     if (backend_is_stepping(machine))
         key = key_of(machine->pc, VERSION_STEPPED,
                      key_kind(key) >= ENTRY_REPEAT ? key_kind(key) : ENTRY_BODY);
+    key |= mode_bits(backend_mode(machine));
     CacheAddress code = NULL;
     if (!heading.from && key == key_to_resume(key) && key)
         code = directory_find(cache_join(), key);

@@ -1,7 +1,9 @@
-/* A key names one way into translated code: a guest address, a trace version and a kind. */
+/* A key names one way into translated code: a guest address, a trace version, the processor's mode
+ * and a kind. Mode 0 is the one in which the program starts; the others are the back end's. */
 #pragma once
 
 #define KEY_VERSION_SHIFT 48
+#define KEY_MODE_SHIFT 58
 #define KEY_KIND_SHIFT 60
 #define KEY_HASH_FACTOR 0x9e3779b97f4a7c15
 
@@ -27,7 +29,7 @@
 typedef uint64_t Key;
 
 /* Traces of one instruction, never linked, for a guest that has set its own trap flag. */
-enum { VERSION_STEPPED = 0xfff };
+enum { VERSION_STEPPED = 0x3ff };
 
 static inline Key key_of(GuestAddress address, unsigned version, unsigned kind) {
     return address | (Key)version << KEY_VERSION_SHIFT | (Key)kind << KEY_KIND_SHIFT;
@@ -38,7 +40,15 @@ static inline GuestAddress key_address(Key key) {
 }
 
 static inline unsigned key_version(Key key) {
-    return key >> KEY_VERSION_SHIFT & 0xfff;
+    return key >> KEY_VERSION_SHIFT & VERSION_STEPPED;
+}
+
+static inline unsigned key_mode(Key key) {
+    return key >> KEY_MODE_SHIFT & 3;
+}
+
+static inline Key mode_bits(unsigned mode) {
+    return (Key)mode << KEY_MODE_SHIFT;
 }
 
 static inline unsigned key_kind(Key key) {
@@ -46,7 +56,7 @@ static inline unsigned key_kind(Key key) {
 }
 
 static inline Key key_as(Key key, unsigned kind) {
-    return key_of(key_address(key), key_version(key), kind);
+    return key_of(key_address(key), key_version(key), kind) | mode_bits(key_mode(key));
 }
 
 #endif

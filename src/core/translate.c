@@ -174,7 +174,8 @@ static bool translate_trace(Thread *thread, Key key, CacheAddress after) {
     arena_reset(&arena);
     Plan plan = {.steps = steps,
                  .version = key_version(key) == VERSION_STEPPED ? 0 : key_version(key),
-                 .word_size = engine_word_size(),
+                 .word_size = backend_word_size(key_mode(key)),
+                 .mode = key_mode(key),
                  .repeating = key_kind(key) == ENTRY_REPEAT,
                  .arena = &arena};
     Restartable sequence = system_next_restartable(address);

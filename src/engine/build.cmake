@@ -6,6 +6,18 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      src/host/*.c src/host/*.S src/image/*.c src/api/*.c src/api/*.S)
 list(APPEND engine_sources src/engine/entry.c)
 
+# The one piece of 32-bit code, which needs no 32-bit library.
+set(vdso_folder ${CMAKE_SOURCE_DIR}/src/linux/i386/vdso)
+set(vdso_file ${CMAKE_BINARY_DIR}/vdso32.so)
+list(REMOVE_ITEM engine_sources ${vdso_folder}/image.S)
+add_custom_command(OUTPUT ${vdso_file} DEPENDS ${vdso_folder}/image.S ${vdso_folder}/image.lds
+                   COMMAND ${CMAKE_C_COMPILER} -m32 -nostdlib -shared -s -o ${vdso_file}
+                           -T ${vdso_folder}/image.lds ${vdso_folder}/image.S
+                           -Wl,-soname=linux-gate.so.1,--hash-style=both,--build-id=none
+                           -Wl,--eh-frame-hdr VERBATIM)
+set_source_files_properties(src/linux/i386/vdso_image.S PROPERTIES OBJECT_DEPENDS ${vdso_file}
+                            COMPILE_DEFINITIONS I386_VDSO_FILE="${vdso_file}")
+
 # Unit tests link these objects directly.
 add_library(hatpin_objects OBJECT ${engine_sources})
 target_link_libraries(hatpin_objects PUBLIC hatpin_settings ${ZYDIS_LIBRARY} ${CMAKE_DL_LIBS})

@@ -18,10 +18,12 @@ void memory_note_code(GuestAddress start, GuestAddress end, int protection);
 
 /* Handlers for calls that could reveal or disturb the engine's presence, and for brk and exec.
  * Null for all others. */
-SyscallHandler *process_syscall_handler(SyscallAbi abi, long number);
+SyscallHandler *process_syscall_handler(long number);
 
-/* The engine's own handlers, by number, for the calls that edit memory, signals and threads. */
-SyscallHandler *engine_syscall_handler(SyscallAbi abi, long number);
+/* Those, and the engine's own for the calls that edit memory, signals and threads. */
+SyscallHandler *syscall_handler(const Syscall *call);
+/* A call with the number that the guest gave, and no thread or arguments yet. */
+Syscall syscall_numbered(SyscallAbi abi, long number);
 
 /* The resource limits that the guest believes it has, where the kernel's are wider. */
 enum { VIRTUAL_LIMIT_COUNT = 3 };

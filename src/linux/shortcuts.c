@@ -25,10 +25,11 @@ static bool may_forge_fault(long number) {
 }
 
 void system_open_shortcuts(void) {
-    for (long number = 0; number < KNOWN_CALLS; number++)
-        system_shortcuts[number] = !engine_syscall_handler(SYSCALL_ABI_64, number) &&
-                                   !process_syscall_handler(SYSCALL_ABI_64, number) &&
-                                   !may_forge_fault(number);
+    SyscallAbi abi = engine_word_size() == 8 ? SYSCALL_ABI_64 : SYSCALL_ABI_32;
+    for (long number = 0; number < KNOWN_CALLS; number++) {
+        Syscall call = syscall_numbered(abi, number);
+        system_shortcuts[number] = !syscall_handler(&call) && !may_forge_fault(call.number);
+    }
     is_open = true;
     system_review_shortcuts();
 }

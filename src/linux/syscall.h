@@ -1,21 +1,37 @@
 /* The guest's system calls, as their handlers see them. */
 #pragma once
 
-#include "core/hooks.h"
-
-typedef struct {
-    Thread *thread;
-    SyscallAbi abi;
-    long number;
-    uint64_t arguments[6];
-} Syscall;
-
 /* Results beside the kernel's own, which are a value or minus errno. Both are numbers that the
  * kernel keeps for itself and never returns. */
-enum {
-    SYSCALL_NOT_STARTED = -513, /* a signal came first: undo any preparation and return this */
-    SYSCALL_STATE_SET = -514,   /* the handler has set the whole Machine itself */
-};
+#define SYSCALL_NOT_STARTED (-513) /* a signal came first: undo any preparation and return this */
+#define SYSCALL_STATE_SET (-514)   /* the handler has set the whole Machine itself */
+
+#ifndef __ASSEMBLER__
+
+#include "core/hooks.h"
+
+enum { NO_EQUIVALENT = -1 };
+
+typedef struct Syscall {
+    Thread *thread;
+    SyscallAbi abi;
+    long number; /* of the x86-64 call, or for SYSCALL_ABI_32 of its equivalent */
+    uint64_t arguments[6];
+    long i386_number;
+    const struct Syscall *i386_form; /* of an x86-64 call that stands in for a 32-bit one */
+} Syscall;
+
+/* As the guest gave it. */
+static inline long syscall_given_number(const Syscall *call) {
+    return call->abi == SYSCALL_ABI_64 ? call->number : call->i386_number;
+}
+
+static inline size_t syscall_word_bytes(const Syscall *call) {
+    return call->abi == SYSCALL_ABI_64 ? 8 : 4;
+}
+
+/* Room for an argument that the engine supplies: `own`, if the call can point that far. */
+void *syscall_buffer(const Syscall *call, void *own);
 
 /* Runs without the engine lock, and may change `call`. */
 typedef long SyscallHandler(Syscall *call);
@@ -40,3 +56,5 @@ static inline long raw_syscall6(long number, long a, long b, long c, long d, lon
 #define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
     raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define RAW_SYSCALL(...) RAW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+#endif

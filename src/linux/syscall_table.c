@@ -1,6 +1,7 @@
 /* The calls that concern translated code, signals or threads. All others pass through. */
 #include <sys/syscall.h>
 
+#include "linux/i386/i386.h"
 #include "linux/memory/mappings.h"
 #include "linux/process.h"
 #include "linux/restartable.h"
@@ -38,14 +39,7 @@
     CALL(rseq, handle_rseq)                                                                        \
     CALL(arch_prctl, handle_arch_prctl)
 
-/* Of the 32-bit calls that 64-bit code can make, these must not go unseen. */
-enum { I386_EXIT = 1, I386_EXIT_GROUP = 252 };
-
-SyscallHandler *engine_syscall_handler(SyscallAbi abi, long number) {
-    if (abi == SYSCALL_ABI_32)
-        return number == I386_EXIT         ? handle_exit
-               : number == I386_EXIT_GROUP ? handle_exit_group
-                                           : NULL;
+static SyscallHandler *engine_syscall_handler(long number) {
     switch (number) {
 #define CASE(name, handler)                                                                        \
     case SYS_##name:                                                                               \
@@ -55,4 +49,19 @@ SyscallHandler *engine_syscall_handler(SyscallAbi abi, long number) {
     default:
         return NULL;
     }
+}
+
+SyscallHandler *syscall_handler(const Syscall *call) {
+    SyscallHandler *handler = NULL;
+    if (call->abi == SYSCALL_ABI_32)
+        handler = i386_converter(call->i386_number);
+    if (!handler)
+        handler = engine_syscall_handler(call->number);
+    return handler ? handler : process_syscall_handler(call->number);
+}
+
+Syscall syscall_numbered(SyscallAbi abi, long number) {
+    if (abi == SYSCALL_ABI_64)
+        return (Syscall){.abi = abi, .number = number};
+    return (Syscall){.abi = abi, .number = i386_equivalent(number), .i386_number = number};
 }

@@ -135,13 +135,14 @@ typedef struct {
 } Step;
 
 /* Code in the version after the last is neither shown to the tool nor intercepted. */
-enum { MAX_STEPS = 128, MAX_VERSION = 0xffd, VERSION_UNINSTRUMENTED };
+enum { MAX_STEPS = 128, MAX_VERSION = 0x3fd, VERSION_UNINSTRUMENTED };
 
 typedef struct Plan {
     Step *steps; /* contiguous in the guest; never empty */
     int step_count;
     uint16_t version;
-    uint8_t word_size; /* 8, or 4 for an i386 guest */
+    uint8_t word_size; /* 8, or 4 for i386 code; 2 in a 16-bit segment */
+    uint8_t mode;      /* as in a Key */
     bool repeating;    /* the one step is a rep instruction past its first iteration */
     Arena *arena;      /* freed with the plan */
 } Plan;

@@ -36,6 +36,8 @@ MemoryAccess memory_operand_of(const Decoded *decoded, int index, GuestAddress a
         .segment = segment_of(operand->mem.segment),
         .extra = X86_NO_REGISTER,
         .operand = index,
+        .flat_register = operand->mem.segment - ZYDIS_REGISTER_ES,
+        .wraps = info->machine_mode != ZYDIS_MACHINE_MODE_LONG_64,
         .read = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
         .written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
     };
@@ -93,6 +95,10 @@ GuestAddress memory_access_address(const MemoryAccess *access, const Machine *ma
         sum += (uint8_t)machine->gpr[X86_RAX];
     sum &= UINT64_MAX >> (64 - 8 * access->address_bytes);
     if (access->segment == SEGMENT_FS)
-        return sum + machine->fs_base;
-    return access->segment == SEGMENT_GS ? sum + machine_gs_base() : sum;
+        sum += machine->fs_base;
+    else if (access->segment == SEGMENT_GS)
+        sum += machine_gs_base();
+    else if (access->flat_register < X86_FS)
+        sum += machine->segments.base[access->flat_register];
+    return access->wraps ? (uint32_t)sum : sum;
 }

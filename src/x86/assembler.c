@@ -212,9 +212,13 @@ void emit_lea(Assembler *a, Gpr to, Mem address) {
     with_memory(a, 8, 0x8d, to, address, 0);
 }
 
-void emit_lea_wide(Assembler *a, Gpr to, Gpr base, int32_t displacement) {
+void emit_lea_32(Assembler *a, Gpr to, Mem address) {
+    with_memory(a, 4, 0x8d, to, address, 0);
+}
+
+void emit_lea_wide(Assembler *a, Gpr to, Gpr base, int32_t displacement, int bytes) {
     begin(a);
-    put_opcode(a, 8, high_bit(to, REX_R) | high_bit(base, REX_B), 0x8d);
+    put_opcode(a, bytes, high_bit(to, REX_R) | high_bit(base, REX_B), 0x8d);
     emit_memory_operand(a, to, mem_at(base, displacement), 0, true);
 }
 

@@ -31,6 +31,10 @@ static inline Mem mem_indexed(Gpr base, Gpr index, int scale) {
     return (Mem){0, base, index, scale, 0, false};
 }
 
+static inline Mem mem_narrow(Gpr base, int64_t displacement) {
+    return (Mem){displacement, base, X86_NO_REGISTER, 1, 0, true};
+}
+
 static inline Mem mem_absolute(uint64_t address) {
     return mem_at(X86_NO_REGISTER, (int64_t)address);
 }
@@ -45,7 +49,7 @@ static inline Mem mem_thread(int64_t offset) {
 /* The processor's condition codes, of which each odd one is the opposite of the one before. */
 typedef enum { IF_OVERFLOW, IF_EQUAL = 4, IF_NOT_EQUAL, ALWAYS = 16 } Condition;
 
-typedef enum { ALU_ADD = 0, ALU_SUB = 5, ALU_CMP = 7 } AluOperation;
+typedef enum { ALU_ADD = 0, ALU_CMP = 7 } AluOperation;
 
 /* The end of a branch whose target comes later. */
 typedef struct {
@@ -77,7 +81,9 @@ void emit_store(Assembler *a, Mem to, Gpr from);
 void emit_store_part(Assembler *a, Mem to, Gpr from, int bytes);
 void emit_store_constant(Assembler *a, Mem to, int32_t value, int bytes);
 void emit_lea(Assembler *a, Gpr to, Mem address);
-void emit_lea_wide(Assembler *a, Gpr to, Gpr base, int32_t displacement); /* always four bytes */
+void emit_lea_32(Assembler *a, Gpr to, Mem address);
+/* Always with four bytes of displacement, for a result of 4 or 8 bytes. */
+void emit_lea_wide(Assembler *a, Gpr to, Gpr base, int32_t displacement, int bytes);
 void emit_exchange(Assembler *a, Gpr first, Gpr second);
 void emit_exchange_memory(Assembler *a, Mem memory, Gpr gpr);
 void emit_byte_swap(Assembler *a, Gpr gpr);

@@ -179,8 +179,10 @@ ZyanStatus decode_fully(const uint8_t *bytes, size_t available, int word_size, D
     ZydisDecoder decoder;
     if (word_size == 8)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    else
+    else if (word_size == 4)
         ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
+    else
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_16, ZYDIS_STACK_WIDTH_16);
     /* Linux never turns MPX on, so its instructions are the nops that they were before. */
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
 

@@ -10,15 +10,15 @@
 #define CPU_FLAGS 128
 #define CPU_PC 136
 #define CPU_VECTORS 512
-#define CPU_RESUME 3200
-#define CPU_STACK_TOP 3208
-#define CPU_GENERATION 3216
-#define CPU_EXIT 3224
-#define CPU_PLACE 3228
-#define CPU_ATTENTION 3232
-#define CPU_MID_TRACE 3236
-#define CPU_RESTING_EXIT 3240
-#define CPU_SIDE 3248
+#define CPU_RESUME 3328
+#define CPU_STACK_TOP 3336
+#define CPU_GENERATION 3344
+#define CPU_EXIT 3352
+#define CPU_PLACE 3356
+#define CPU_ATTENTION 3360
+#define CPU_MID_TRACE 3364
+#define CPU_RESTING_EXIT 3368
+#define CPU_SIDE 3376
 
 /* A light call leaves this much below its return address for arguments on the stack. */
 #define LIGHT_FRAME_BYTES 96
@@ -70,6 +70,7 @@ typedef struct {
     uint64_t unregistered_restart_word;
     CacheAddress interrupted_return;
     uint32_t id;
+    uint32_t gs_base;     /* for 32-bit code, where adding it has to wrap */
     uint16_t saved_flags; /* as lahf and seto leave them in ax */
     bool stepped_pushf;
     _Alignas(16) uint8_t saved_xmm[16][16];

@@ -13,6 +13,16 @@ Gpr gpr_of(ZydisRegister reg) {
     return X86_NO_REGISTER;
 }
 
+bool writes_register(const Decoded *decoded, ZydisRegister reg) {
+    for (int i = 0; i < decoded->info.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            return true;
+    }
+    return false;
+}
+
 static GprSet set_of(ZydisRegister reg) {
     Gpr gpr = gpr_of(reg);
     return gpr == X86_NO_REGISTER ? 0 : GPR_BIT(gpr);

@@ -10,11 +10,13 @@ typedef struct {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } Decoded;
 
-/* Full decode for a guest whose words have 4 or 8 bytes. Gives Zydis's status. */
+/* Full decode for a guest whose words have 2, 4 or 8 bytes. Gives Zydis's status. */
 ZyanStatus decode_fully(const uint8_t *bytes, size_t available, int word_size, Decoded *decoded);
 
 /* The general register that `reg` is a part of, or X86_NO_REGISTER. */
 Gpr gpr_of(ZydisRegister reg);
+
+bool writes_register(const Decoded *decoded, ZydisRegister reg);
 
 /* Has a rep prefix that makes it a loop. */
 static inline bool repeats(const Decoded *decoded) {
@@ -59,7 +61,9 @@ typedef struct {
     uint8_t form;          /* an AccessForm */
     uint8_t extra;         /* a Gpr, for ACCESS_BIT_STRING */
     uint8_t operand;       /* index into Decoded.operands */
-    bool read, written;
+    uint8_t flat_register; /* the SegmentRegister behind SEGMENT_FLAT, for MODE_SEGMENTED */
+    bool read : 1, written : 1;
+    bool wraps : 1; /* at 4 GiB, after the segment base is added */
 } MemoryAccess;
 
 enum { MAX_MEMORY_ACCESSES = 4 };

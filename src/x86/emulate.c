@@ -5,6 +5,7 @@
 #include "core/system.h"
 #include "core/thread.h"
 #include "x86/features.h"
+#include "x86/narrow.h"
 #include "x86/segments.h"
 #include "x86/state.h"
 
@@ -33,16 +34,37 @@ static uint64_t load(const Emulation *e, GuestAddress address, int bytes) {
     return value;
 }
 
+/* The stack pointer after a move, which wraps at the stack's own width. */
+static uint64_t moved_stack(const Machine *machine, int64_t bytes) {
+    uint64_t old = machine->gpr[X86_RSP];
+    uint64_t width = machine_word_size(machine) == 8      ? UINT64_MAX
+                     : machine->segments.has_16_bit_stack ? UINT16_MAX
+                                                          : UINT32_MAX;
+    return (old & ~width) | ((old + bytes) & width);
+}
+
+static GuestAddress stack_address(const Emulation *e, int index) {
+    const Segments *segments = &e->machine->segments;
+    uint64_t offset = moved_stack(e->machine, (int64_t)index * e->bytes);
+    if (segments->mode < MODE_SEGMENTED)
+        return offset;
+    return (uint32_t)(segments->base[X86_SS] +
+                      (segments->has_16_bit_stack ? (uint16_t)offset : offset));
+}
+
 static uint64_t stack_item(const Emulation *e, int index) {
-    return load(e, e->machine->gpr[X86_RSP] + (uint64_t)index * e->bytes, e->bytes);
+    return load(e, stack_address(e, index), e->bytes);
+}
+
+static void drop_item(const Emulation *e) {
+    e->machine->gpr[X86_RSP] = moved_stack(e->machine, e->bytes);
 }
 
 static void push_all(const Emulation *e, const uint64_t *items, int count) {
-    GuestAddress top = e->machine->gpr[X86_RSP];
     for (int i = 0; i < count; i++)
-        if (!guest_write(top -= e->bytes, &items[i], e->bytes))
+        if (!guest_write(stack_address(e, -1 - i), &items[i], e->bytes))
             raise_copy_fault(e);
-    e->machine->gpr[X86_RSP] = top;
+    e->machine->gpr[X86_RSP] = moved_stack(e->machine, -(int64_t)count * e->bytes);
 }
 
 static GuestAddress operand_address(const Emulation *e, int operand) {
@@ -62,49 +84,112 @@ static void set_flags(const Emulation *e, uint64_t flags) {
     e->machine->flags = (e->machine->flags & ~changed) | (flags & changed);
 }
 
-static void check_code_selector(const Emulation *e, uint16_t selector) {
-    if (selector == SELECTOR_CODE_32)
-        fail(EXIT_HATPIN_FAILED,
-             "the program switches to 32-bit code at %#lx, which hatpin "
-             "cannot run yet",
-             e->machine->pc);
-    if (selector != SELECTOR_CODE_64)
+static void check_selector(const Emulation *e, SegmentRegister reg, uint16_t selector) {
+    if ((selector & 3) != 3 || !segments_accept(reg, selector))
         raise_fault(e, FAULT_PROTECTION, selector);
 }
 
+static void go_far(Emulation *e, uint16_t code, uint16_t stack, uint64_t offset) {
+    segments_enter(e->machine, code, stack, offset);
+    e->next = e->machine->pc;
+}
+
+/* These three are for 64-bit code. */
 static void return_from_interrupt(Emulation *e) {
     uint64_t target = stack_item(e, 0), code = stack_item(e, 1), flags = stack_item(e, 2);
     uint64_t stack = stack_item(e, 3), data = stack_item(e, 4);
     if (e->machine->flags & FLAG_NT)
         raise_fault(e, FAULT_PROTECTION, 0);
-    check_code_selector(e, code);
-    if ((uint16_t)data != SELECTOR_DATA)
-        raise_fault(e, FAULT_PROTECTION, data);
+    check_selector(e, X86_CS, code);
+    check_selector(e, X86_SS, data);
     set_flags(e, flags);
     e->machine->gpr[X86_RSP] = stack;
-    e->next = target;
+    go_far(e, code, data, target);
 }
 
 static void return_far(Emulation *e) {
-    uint64_t target = stack_item(e, 0);
-    check_code_selector(e, stack_item(e, 1));
+    uint64_t target = stack_item(e, 0), code = stack_item(e, 1);
+    check_selector(e, X86_CS, code);
     e->machine->gpr[X86_RSP] += 2 * (uint64_t)e->bytes + e->decoded.info.raw.imm[0].value.u;
-    e->next = target;
+    go_far(e, code, SELECTOR_DATA, target);
 }
 
 static void branch_far(Emulation *e) {
     GuestAddress pointer = operand_address(e, 0);
     uint64_t target = load(e, pointer, e->bytes);
-    /* A branch ignores the privilege bits of the selector. */
-    check_code_selector(e, load(e, pointer + e->bytes, 2) | 3);
+    uint16_t code = load(e, pointer + e->bytes, 2) | 3; /* a branch ignores the privilege bits */
+    check_selector(e, X86_CS, code);
     if (e->decoded.info.mnemonic == ZYDIS_MNEMONIC_CALL)
         push_all(e, (uint64_t[]){SELECTOR_CODE_64, e->next}, 2);
-    e->next = target;
+    go_far(e, code, SELECTOR_DATA, target);
+}
+
+static void run_natively(Emulation *e) {
+    SignalReport fault;
+    if (!segments_run_natively(e->machine, &e->decoded, &fault))
+        engine_raise(e->machine, &fault);
+    e->next = e->machine->pc;
+}
+
+/* The kernel finds the displaced arguments where its vDSO has put them. */
+static void call_system_fast(Emulation *e) {
+    uint64_t *gpr = e->machine->gpr;
+    bool is_syscall = e->decoded.info.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
+    if (is_syscall != features.has_narrow_syscall)
+        raise_fault(e, FAULT_INVALID, 0);
+    uint64_t ebp = gpr[X86_RBP];
+    gpr[X86_RBP] = load(e, is_syscall ? gpr[X86_RSP] : ebp, 4);
+    gpr[is_syscall ? X86_RCX : X86_RSP] = ebp;
+    go_far(e, SELECTOR_CODE_32, SELECTOR_DATA, segments_fast_call_target());
+}
+
+/* Linux may run these for the processor, and 32-bit code gets only six of the bytes. */
+static void store_table_register(const Emulation *e) {
+    uint8_t value[10];
+    if (e->decoded.info.mnemonic == ZYDIS_MNEMONIC_SGDT)
+        __asm__ volatile("sgdt %0" : "=m"(value));
+    else
+        __asm__ volatile("sidt %0" : "=m"(value));
+    if (!guest_write(operand_address(e, 0), value, 6))
+        raise_copy_fault(e);
 }
 
 static void load_fs(const Emulation *e, uint16_t selector) {
     if (!segments_load_fs(selector, &e->machine->fs_base))
         raise_fault(e, FAULT_PROTECTION, selector);
+}
+
+static void load_narrow_segment(Emulation *e, uint16_t selector) {
+    Machine *machine = e->machine;
+    SegmentRegister reg = e->decoded.operands[0].reg.value - ZYDIS_REGISTER_ES;
+    if (!segments_accept(reg, selector)) {
+        run_natively(e); /* for the exact fault */
+        return;
+    }
+    if (e->decoded.info.mnemonic == ZYDIS_MNEMONIC_POP)
+        drop_item(e);
+    if (reg != X86_SS)
+        segments_load(machine, reg, selector);
+    machine->pc = e->next;
+    go_far(e, segments_selector(machine, X86_CS),
+           reg == X86_SS ? selector : segments_selector(machine, X86_SS),
+           segments_code_offset(machine));
+}
+
+/* For mov and pop. */
+static void load_segment(Emulation *e) {
+    bool pops = e->decoded.info.mnemonic == ZYDIS_MNEMONIC_POP;
+    uint16_t selector = pops ? stack_item(e, 0)
+                        : e->decoded.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER
+                            ? *register_operand(e, 1)
+                            : load(e, operand_address(e, 1), 2);
+    if (machine_word_size(e->machine) < 8) {
+        load_narrow_segment(e, selector);
+        return;
+    }
+    load_fs(e, selector);
+    if (pops)
+        drop_item(e);
 }
 
 static void load_far_pointer(const Emulation *e) {
@@ -123,24 +208,22 @@ static void write_fs_base(const Emulation *e) {
     e->machine->fs_base = base;
 }
 
-void backend_emulate(Thread *thread, const Exit *exit) {
-    Emulation emulation, *e = &emulation;
-    Machine *machine = e->machine = &thread->cpu.machine;
-    decode_fully(exit->bytes, exit->length, engine_word_size(), &e->decoded);
-    e->bytes = e->decoded.info.operand_width / 8;
-    e->next = machine->pc + exit->length;
+static void emulate(Emulation *e) {
+    Machine *machine = e->machine;
     switch (e->decoded.info.mnemonic) {
     case ZYDIS_MNEMONIC_CPUID:
         features_guest_cpuid(machine);
         break;
     case ZYDIS_MNEMONIC_PUSHF:
+    case ZYDIS_MNEMONIC_PUSHFD:
     case ZYDIS_MNEMONIC_PUSHFQ:
         push_all(e, &machine->flags, 1);
         break;
     case ZYDIS_MNEMONIC_POPF:
+    case ZYDIS_MNEMONIC_POPFD:
     case ZYDIS_MNEMONIC_POPFQ:
         set_flags(e, stack_item(e, 0));
-        machine->gpr[X86_RSP] += e->bytes;
+        drop_item(e);
         break;
     case ZYDIS_MNEMONIC_IRET:
     case ZYDIS_MNEMONIC_IRETD:
@@ -155,13 +238,16 @@ void backend_emulate(Thread *thread, const Exit *exit) {
         branch_far(e);
         break;
     case ZYDIS_MNEMONIC_MOV:
-        load_fs(e, e->decoded.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER
-                       ? *register_operand(e, 1)
-                       : load(e, operand_address(e, 1), 2));
-        break;
     case ZYDIS_MNEMONIC_POP:
-        load_fs(e, stack_item(e, 0));
-        machine->gpr[X86_RSP] += e->bytes;
+        load_segment(e);
+        break;
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
+        call_system_fast(e);
+        break;
+    case ZYDIS_MNEMONIC_SGDT:
+    case ZYDIS_MNEMONIC_SIDT:
+        store_table_register(e);
         break;
     case ZYDIS_MNEMONIC_LFS:
         load_far_pointer(e);
@@ -173,5 +259,18 @@ void backend_emulate(Thread *thread, const Exit *exit) {
         ENGINE_CHECK(false, "cannot emulate %s at %#lx",
                      ZydisMnemonicGetString(e->decoded.info.mnemonic), machine->pc);
     }
+}
+
+void backend_emulate(Thread *thread, const Exit *exit) {
+    Emulation emulation, *e = &emulation;
+    Machine *machine = e->machine = &thread->cpu.machine;
+    int word_size = machine_word_size(machine);
+    decode_fully(exit->bytes, exit->length, word_size, &e->decoded);
+    e->bytes = e->decoded.info.operand_width / 8;
+    e->next = machine->pc + exit->length;
+    if (word_size == 8 || narrow_is_emulated(&e->decoded))
+        emulate(e);
+    else
+        run_natively(e);
     machine->pc = thread->cpu.branch_target = e->next;
 }

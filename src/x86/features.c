@@ -58,7 +58,7 @@ void features_detect(bool has_base_instructions) {
     features.has_avx = enabled >> COMPONENT_AVX & 1;
     features.tracks_vector_use = features.has_avx && read_leaf(XSAVE_LEAF, 1).eax & 4;
     features.has_base_instructions = has_base_instructions;
-    features.loop_is_fast = read_leaf(0, 0).ebx == signature_AMD_ebx;
+    features.has_narrow_syscall = features.loop_is_fast = read_leaf(0, 0).ebx == signature_AMD_ebx;
     features.mxcsr_mask = read_mxcsr_mask();
 }
 

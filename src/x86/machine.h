@@ -64,7 +64,29 @@ enum {
 /* The XSAVE components that the engine keeps: x87, SSE, AVX and AVX-512. */
 enum { VECTOR_STATE_BYTES = 2688, VECTOR_COMPONENTS = 0xe7 };
 
-/* GS is missing because it stays in the processor: see machine_gs_base. */
+/* How the processor runs code. Linux programs stay in the first. */
+typedef enum {
+    MODE_OWN,          /* flat, with the word size of the program */
+    MODE_OTHER,        /* flat, with the other word size */
+    MODE_SEGMENTED,    /* 32-bit code, and CS, DS, ES or SS is not the usual segment */
+    MODE_SEGMENTED_16, /* the same for 16-bit code */
+} Mode;
+
+/* In the processor's order. */
+typedef enum { X86_ES, X86_CS, X86_SS, X86_DS, X86_FS, X86_GS } SegmentRegister;
+
+/* Zeroed, it describes a program that has left its segments alone. The selectors in DS, ES and GS
+ * stay in the processor, as does the one in FS for 64-bit code. See segments.h. */
+typedef struct {
+    uint64_t parked[8];    /* r8 to r15, while the code has no such registers */
+    uint32_t base[X86_FS]; /* Machine.pc includes that of CS */
+    uint16_t cs, ss, fs;   /* the first two only outside MODE_OWN */
+    uint8_t mode;          /* a Mode */
+    bool has_16_bit_stack;
+} Segments;
+
+/* 32-bit code has its registers zero-extended, and r8 to r15 mean nothing.
+ * GS is missing because it stays in the processor: see machine_gs_base. */
 typedef struct Machine {
     union {
         uint64_t word[WORD_COUNT];
@@ -78,6 +100,7 @@ typedef struct Machine {
     };
     /* An XSAVE image in the standard layout. Parts in their initial state are not filled in. */
     _Alignas(64) uint8_t vectors[VECTOR_STATE_BYTES];
+    Segments segments;
 } Machine;
 
 /* Call before reading `vectors`: writes out the parts that are in their initial state. */

@@ -38,7 +38,7 @@ static int64_t displacement_of(const Shape *shape, const uint8_t *bytes, const u
     int size = (int)(bytes + shape->operands_end - at);
     if (size == 1 && shape->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) {
         Decoded decoded; /* Zydis knows the scale */
-        decode_fully(bytes, shape->length, 8, &decoded);
+        decode_fully(bytes, shape->length, shape->word_size, &decoded);
         for (int i = 0; i < decoded.info.operand_count; i++)
             if (decoded.operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
                 return decoded.operands[i].mem.disp.value;
@@ -74,7 +74,7 @@ Mem explicit_operand_of(const Shape *shape, const uint8_t *bytes, uint64_t addre
     memory.displacement = displacement_of(shape, bytes, at);
     if (modrm >= 0x40 || base != 5)
         memory.base = extended(base, rex, REX_B);
-    else if (!has_sib)
+    else if (!has_sib && shape->word_size == 8)
         memory.displacement += (int64_t)(address + shape->length);
     return memory;
 }

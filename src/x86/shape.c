@@ -5,13 +5,14 @@
 #include "base/stats.h"
 #include "base/table.h"
 #include "core/backend.h"
+#include "x86/narrow.h"
 
 /* A form is the bytes before the displacement and the immediates. It fixes the length, so no form
  * is a prefix of another, and with its length it fits one key unless it has many prefixes. */
 enum { LONGEST_FORM = 7 };
 
 static Arena arena;
-static Table by_form[2];
+static Table by_form[3]; /* by a quarter of the word size */
 /* By the first two bytes: bit n says that some form of n bytes starts so. */
 static uint8_t lengths_seen[1 << 16];
 
@@ -20,17 +21,7 @@ static uint64_t form_key(uint64_t bytes, int length) {
 }
 
 /* Forms of one byte are few and very common, and what follows them says nothing. */
-static const Shape *by_only_byte[2][256];
-
-static bool writes_register(const Decoded *decoded, ZydisRegister reg) {
-    for (int i = 0; i < decoded->info.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg &&
-            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            return true;
-    }
-    return false;
-}
+static const Shape *by_only_byte[3][256];
 
 static Flow flow_of(const Decoded *decoded) {
     bool far = decoded->info.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
@@ -96,7 +87,7 @@ static Rewrite rewrite_of(const Decoded *decoded, Shape *shape) {
     return shape->segment == SEGMENT_FS ? REWRITE_FS_OPERAND : rewrite;
 }
 
-static const Shape *describe(const Decoded *decoded) {
+static const Shape *describe(const Decoded *decoded, const uint8_t *bytes, int word_size) {
     const ZydisDecodedInstruction *info = &decoded->info;
     Shape *shape = ARENA_NEW(&arena, Shape, 1);
     *shape = (Shape){
@@ -110,10 +101,13 @@ static const Shape *describe(const Decoded *decoded) {
         .operands_end = info->raw.imm[0].size ? info->raw.imm[0].offset : info->length,
         .operand_bytes = info->operand_width / 8,
         .address_bytes = info->address_width / 8,
+        .word_size = word_size,
     };
     if (info->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
         shape->operands_end--; /* its opcode comes last */
     shape->rewrite = rewrite_of(decoded, shape);
+    if (word_size < 8)
+        narrow_adjust(shape, decoded, bytes);
     stats.shapes++;
     return shape;
 }
@@ -133,8 +127,8 @@ const Shape *shape_of(const uint8_t *bytes, size_t available, int word_size, boo
         memcpy(&first, bytes, sizeof first);
     else
         memcpy(&first, bytes, available);
-    Table *known = &by_form[word_size == 4];
-    const Shape **only = &by_only_byte[word_size == 4][(uint8_t)first];
+    Table *known = &by_form[word_size / 4];
+    const Shape **only = &by_only_byte[word_size / 4][(uint8_t)first];
     if (*only && (*only)->length <= available)
         return *only;
     uint8_t *seen = &lengths_seen[(uint16_t)first];
@@ -150,7 +144,7 @@ const Shape *shape_of(const uint8_t *bytes, size_t available, int word_size, boo
     if (!ZYAN_SUCCESS(status))
         return NULL;
     int length = form_length(&decoded.info);
-    const Shape *shape = describe(&decoded);
+    const Shape *shape = describe(&decoded, bytes, word_size);
     if (length == 1) {
         *only = shape;
     } else if (length <= LONGEST_FORM) {
@@ -194,7 +188,7 @@ DecodeResult backend_decode(Step *step, GuestAddress address, const uint8_t *byt
                    .flow = shape->flow};
     if (shape->flow == FLOW_BRANCH || shape->flow == FLOW_JUMP || shape->flow == FLOW_CALL) {
         step->target = address + shape->length + shape_immediate(shape, bytes);
-        if (word_size == 4)
+        if (word_size < 8)
             step->target = (uint32_t)step->target;
     }
     return DECODE_DONE;

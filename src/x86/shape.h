@@ -14,6 +14,14 @@ typedef enum {
     REWRITE_FS_OPERAND,
     REWRITE_EMULATE, /* the engine does it: cpuid, popf, far branches, and all that sets FS */
     REWRITE_READ_FS_BASE,
+    /* The rest are for 32-bit code. */
+    REWRITE_ADDRESS_SIZE,    /* only needs that prefix */
+    REWRITE_ABSOLUTE,        /* an address without registers, which would count from rip */
+    REWRITE_OPCODE,          /* has another one in 64-bit code */
+    REWRITE_STACK,           /* push, pop and their kin, which would move 8 bytes */
+    REWRITE_SEGMENT_OPERAND, /* through FS or GS */
+    REWRITE_READ_SELECTOR,   /* of a register that the processor does not hold for the guest */
+    REWRITE_BY_PROCESSOR,    /* has no counterpart: see segments_run_natively */
 } Rewrite;
 
 struct Shape {
@@ -28,6 +36,7 @@ struct Shape {
     uint8_t operands_end;  /* offset of the first immediate byte, or the length */
     uint8_t operand_bytes; /* the effective operand size */
     uint8_t address_bytes;
+    uint8_t word_size; /* of the code that it is part of */
     uint8_t segment;   /* a Segment */
     bool vector_index; /* a gather or scatter */
 };

@@ -18,10 +18,24 @@ bool backend_is_stepping(const Machine *machine) {
     return machine->flags & FLAG_TF;
 }
 
+unsigned backend_mode(const Machine *machine) {
+    return machine->segments.mode;
+}
+
+int backend_word_size(unsigned mode) {
+    if (mode >= MODE_SEGMENTED)
+        return mode == MODE_SEGMENTED ? 4 : 2;
+    return (engine_word_size() == 8) == (mode == MODE_OWN) ? 8 : 4;
+}
+
+int machine_word_size(const Machine *machine) {
+    return backend_word_size(machine->segments.mode);
+}
+
 GuestAddress backend_stack_pointer(const Machine *machine) {
     return machine->gpr[X86_RSP];
 }
 
 bool backend_set_return_address(Machine *state, GuestAddress address) {
-    return guest_write(state->gpr[X86_RSP], &address, engine_word_size());
+    return guest_write(state->gpr[X86_RSP], &address, machine_word_size(state));
 }

@@ -12,6 +12,9 @@ enum {
     USER_FLAGS = ARITHMETIC_FLAGS | FLAG_TF | FLAG_DF | FLAG_NT | FLAG_AC | FLAG_ID,
 };
 
+/* Of the code that the thread is running. */
+int machine_word_size(const Machine *machine);
+
 /* To and from the form of Cpu.saved_flags, which has only the arithmetic ones. */
 uint16_t flags_as_saved(uint64_t flags);
 uint64_t with_saved_flags(uint64_t flags, uint16_t saved);

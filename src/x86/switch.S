@@ -2,6 +2,8 @@
  * entries. Nothing here touches the guest's stack. */
 #include "core/key.h"
 #include "x86/cpu.h"
+#include "x86/label.inc"
+#include "x86/switch.h"
 
     .intel_syntax noprefix
     .text
@@ -16,12 +18,6 @@
 #define TRAP_FLAG 0x100
 #define FLAGS_THAT_C_NEEDS_CLEAR 0x40400 /* DF and AC */
 #define BEYOND_SSE 0xe5
-
-.macro label name
-    .globl \name
-    .hidden \name
-\name:
-.endm
 
 .macro for_each_gpr action
     .set number, 0
@@ -89,8 +85,7 @@
 .endm
 
     .p2align 6
-    .type cache_exit, @function
-label cache_exit
+function cache_exit
     .cfi_startproc
     .cfi_undefined rip
     mov dword ptr SLOT(CPU_PLACE), PLACE_ENGINE
@@ -198,6 +193,10 @@ label cache_resume_end
     mov GPR(\number), \register
 .endm
 
+.macro load_numbered number, register
+    mov \register, GPR(\number)
+.endm
+
 .macro leave_for_engine reason
     mov SLOT(CPU_PC), r11
     mov rcx, GPR(1)
@@ -230,6 +229,20 @@ label return_miss
     jmp SLOT(CPU_RESUME)
 .Lreturn_unknown:
     leave_for_engine EXIT_RETURN_MISS
+
+/* r11 is the target, and r8 the guest's stack pointer after the return. */
+label narrow_return_table_miss
+    mov rsp, r8
+    mov r9, rcx
+/* r9 is the guest's rcx. */
+label narrow_return_miss
+    mov GPR(1), r9
+    look_up ENTRY_RETURN, RETURN_TABLE_OFFSET
+    jrcxz .Lnarrow_return_unknown
+    mov rcx, r9
+    jmp SLOT(CPU_RESUME)
+.Lnarrow_return_unknown:
+    leave_for_engine EXIT_RETURN_MISS
 label cache_miss_end
 
 .macro for_each_side_register action
@@ -248,8 +261,7 @@ label cache_miss_end
 
 /* The copy has kept the stack exactly as the original would have, so the original can take over at
  * any instruction, once all that it might change is saved and its return leads back here. */
-    .type run_original, @function
-label run_original
+function run_original
     .cfi_startproc
     .cfi_undefined rip
     for_each_side_register store_side
@@ -283,13 +295,41 @@ label run_original
     .cfi_endproc
     .size run_original, . - run_original
 
+/* The processor runs one instruction of the guest's and traps, and the signal handler sends the
+ * thread to native_step_done. 32-bit code cannot name r13 to r15, so they tell the handler. */
+function native_step
+    .cfi_startproc
+    .cfi_undefined rip
+    .irp register, rbx, rbp, r12, r13, r14, r15
+    push \register
+    .endr
+    mov r13, rsp
+    mov r15, fs:[0]
+    mov r12, rdi
+    mov r11d, esi
+    load_vectors
+    .irp number_and_register, "0, rax", "1, rcx", "2, rdx", "3, rbx", "5, rbp", "6, rsi", "7, rdi"
+    load_numbered \number_and_register
+    .endr
+    mov r14, NATIVE_STEP_MARK
+    mov rsp, r12
+    mov fs, r11d
+    iretq
+label native_step_done
+    mov rsp, r13
+    save_vectors
+    .irp register, r15, r14, r13, r12, rbp, rbx
+    pop \register
+    .endr
+    ret
+    .cfi_endproc
+
 label return_trap
     int3
 label return_trap_end
     ud2
 
-    .type backend_switch_stack, @function
-label backend_switch_stack
+function backend_switch_stack
     .cfi_startproc
     .cfi_undefined rip
     mov rsp, rdx

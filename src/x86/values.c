@@ -1,5 +1,7 @@
 #include "x86/values.h"
 
+#include <string.h>
+
 #include "x86/features.h"
 #include "x86/reencode.h"
 
@@ -45,8 +47,34 @@ static Value stack_word(const Plan *plan, int64_t offset) {
                            .base = X86_RSP,
                            .index = X86_NO_REGISTER,
                            .scale = 1,
-                           .address_bytes = plan->word_size};
+                           .address_bytes = plan->word_size,
+                           .flat_register = X86_SS,
+                           .wraps = plan->word_size < 8};
     return (Value){.kind = VALUE_LOAD, .access = access};
+}
+
+/* The full decode, since the address may have 16 bits, and any segment a base. */
+static Value narrow_target_in_memory(const Step *step) {
+    Decoded decoded;
+    decode_fully(step->bytes, step->length, step->shape->word_size, &decoded);
+    MemoryAccess access = memory_operand_of(&decoded, 0, step->address);
+    access.size = step->shape->operand_bytes;
+    return (Value){.kind = VALUE_LOAD, .access = access};
+}
+
+/* Far branches with an immediate pointer, and the two fast system calls. */
+static bool names_far_target(const Step *step) {
+    ZydisMnemonic mnemonic = step->shape->mnemonic;
+    return step->flow == FLOW_FAR && mnemonic != ZYDIS_MNEMONIC_RET &&
+           mnemonic != ZYDIS_MNEMONIC_IRET && mnemonic != ZYDIS_MNEMONIC_IRETD &&
+           mnemonic != ZYDIS_MNEMONIC_IRETQ;
+}
+
+static Value far_target(const Step *step) {
+    uint64_t offset = 0;
+    if (step->shape->operands_end < step->length)
+        memcpy(&offset, step->bytes + step->shape->operands_end, step->shape->operand_bytes);
+    return constant_value(offset);
 }
 
 static Value value_of_operand(const Plan *plan, const Step *step) {
@@ -55,6 +83,8 @@ static Value value_of_operand(const Plan *plan, const Step *step) {
         return (Value){.kind = VALUE_WORD,
                        .index = register_operand_of(shape, step->bytes),
                        .bytes = plan->word_size};
+    if (shape->word_size < 8)
+        return narrow_target_in_memory(step);
     Mem memory = explicit_operand_of(shape, step->bytes, step->address);
     MemoryAccess access = {.displacement = memory.displacement,
                            .size = step->flow == FLOW_FAR ? shape->operand_bytes : plan->word_size,
@@ -69,6 +99,8 @@ static Value value_of_operand(const Plan *plan, const Step *step) {
 static Value original_target(const Plan *plan, const Step *step) {
     if (step->shape->modrm_offset)
         return value_of_operand(plan, step);
+    if (names_far_target(step))
+        return far_target(step);
     Value top = stack_word(plan, 0);
     if (step->flow == FLOW_FAR)
         top.access.size = step->shape->operand_bytes;
@@ -129,16 +161,18 @@ Value lower_value(const Plan *plan, const Step *step, Point point, Value value) 
     return result;
 }
 
-bool value_is_simple(const Value *value) {
+bool value_is_simple(const Plan *plan, const Value *value) {
     switch (value->kind) {
     case VALUE_WORD:
         return value->index != WORD_FLAGS;
     case VALUE_CONDITION:
-        return value->index < IF_LOOP;
+        return value->index < IF_COUNT_ZERO || (value->index < IF_LOOP && value->bytes > 2);
     case VALUE_ADDRESS:
     case VALUE_LOAD:
         return value->access.form != ACCESS_BIT_STRING && value->access.form != ACCESS_TABLE &&
-               (value->access.segment != SEGMENT_GS || features.has_base_instructions);
+               value->access.address_bytes > 2 && plan->mode < MODE_SEGMENTED &&
+               (value->access.segment != SEGMENT_GS || features.has_base_instructions ||
+                plan->word_size < 8);
     default:
         return true;
     }

@@ -20,7 +20,7 @@ Value predicate_of(const Plan *plan, const Step *step);
 Value target_of(const Plan *plan, const Step *step);
 
 /* Whether translated code can compute it without the engine. */
-bool value_is_simple(const Value *value);
+bool value_is_simple(const Plan *plan, const Value *value);
 bool value_reads_flags(const Value *value);
 
 static inline Value constant_value(uint64_t constant) {

@@ -31,9 +31,6 @@ class Guest:
     flags: list
     settings: dict
 
-    def runs_in(self, mode):
-        return self.bits == 64 or mode == "native"
-
     def missing_features(self):
         needs = filter(None, self.settings.get("needs", "").split(","))
         return [name for name in needs if name not in Path("/proc/cpuinfo").read_text().split()]

@@ -18,4 +18,4 @@ def guest_test(mode, guest):
 def load_tests(loader, found, pattern):
     every_guest = guests.all_guests()
     return unittest.TestSuite(guest_test(mode, guest) for mode in guests.MODES
-                              for guest in every_guest if guest.runs_in(mode))
+                              for guest in every_guest)

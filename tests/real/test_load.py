@@ -14,7 +14,7 @@ class Load(real.InMode):
 
     def repeats(self, family):
         chosen = [guest for guest in guests.all_guests() if guest.name.startswith(family)
-                  and guest.runs_in(self.mode) and not guest.missing_features()]
+                  and not guest.missing_features()]
         self.assertTrue(chosen)
         prefix = self.command()
         for guest in chosen:

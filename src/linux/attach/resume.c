@@ -18,7 +18,7 @@ void found_call_begin(Thread *thread, Restart restart) {
 
 /* The kernel forgets its record at any return from a signal handler, the engine's included. */
 static bool finish_from_record(Thread *thread, long *result) {
-    *result = syscall_pass(&(Syscall){thread, SYSCALL_ABI_64, SYS_restart_syscall, {0}});
+    *result = syscall_pass(&(Syscall){.thread = thread, .number = SYS_restart_syscall});
     return *result != -EINTR || thread->cpu.attention & ATTEND_SIGNAL;
 }
 

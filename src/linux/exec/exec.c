@@ -43,8 +43,18 @@ typedef struct {
 
 static __thread bool going_native;
 
+/* The program's filters would refuse a call of the other architecture. */
+static void return_to_i386_form(Syscall *call) {
+    int path = call->number == SYS_execveat;
+    const char *text = guest_pointer(call->arguments[path]);
+    *call = *call->i386_form;
+    call->arguments[path] = (uintptr_t)strcpy(syscall_buffer(call, NULL), text);
+}
+
 void exec_last_step(Syscall *call) {
     if (going_native) {
+        if (call->i386_form && thread_identity(call->thread)->seccomp_mode)
+            return_to_i386_form(call);
         limits_apply_for_real(call->thread);
         seccomp_install_for_real(call->thread);
     }
@@ -113,7 +123,7 @@ static bool can_follow(const Exec *exec) {
     /* A script's interpreter could not open it afterwards. */
     bool loses_script = executable->script_count && is_relative_to_descriptor(&exec->path) &&
                         RAW_SYSCALL(SYS_fcntl, exec->path.directory, F_GETFD) & FD_CLOEXEC;
-    return executable->program.word_size == 8 && !executable->changes_ids && !loses_script &&
+    return !executable->changes_ids && !loses_script &&
            fgetxattr(executable->program.descriptor, "security.capability", NULL, 0) <= 0;
 }
 
@@ -160,10 +170,10 @@ static long exec_launcher(Exec *exec, const ExecRequest *request, int state) {
     next = mempcpy(next, request->arguments, request->argument_count * sizeof *words);
     *next = NULL;
 
-    Syscall launch = {exec->call.thread,
-                      SYSCALL_ABI_64,
-                      SYS_execve,
-                      {(uintptr_t)options.launcher, (uintptr_t)words, exec->environment}};
+    Syscall launch = {
+        .thread = exec->call.thread,
+        .number = SYS_execve,
+        .arguments = {(uintptr_t)options.launcher, (uintptr_t)words, exec->environment}};
     if (hooks.replacing_program)
         hooks.replacing_program(true);
     long result = pass(exec, &launch);

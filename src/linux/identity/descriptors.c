@@ -61,15 +61,22 @@ static bool lists_own_descriptors(int directory) {
     return exe_link_is_among(&path, "../fd");
 }
 
-/* Returns the new size. The old kind of entry has its name one byte earlier. */
-static size_t drop_private_entries(int directory, char *entries, size_t size, bool is_old_kind) {
+/* Returns the new size. The old kind of entry starts with two words, and has no type before its
+ * name. */
+static size_t drop_private_entries(const Syscall *call, size_t size) {
+    int directory = (int)call->arguments[0];
+    char *entries = guest_pointer(call->arguments[1]);
+    bool is_old_kind = call->number == SYS_getdents;
+    size_t length_at =
+        is_old_kind ? 2 * syscall_word_bytes(call) : offsetof(struct dirent64, d_reclen);
+    size_t name_at = length_at + sizeof(uint16_t) + !is_old_kind;
     for (size_t at = 0; at < size;) {
         char *entry = entries + at;
         uint16_t length;
-        memcpy(&length, entry + offsetof(struct dirent64, d_reclen), sizeof length);
+        memcpy(&length, entry + length_at, sizeof length);
         if (length == 0 || length > size - at) /* another thread is writing to the buffer */
             break;
-        if (!names_private_descriptor(entry + offsetof(struct dirent64, d_name) - is_old_kind)) {
+        if (!names_private_descriptor(entry + name_at)) {
             at += length;
         } else if (lists_own_descriptors(directory)) {
             size -= length;
@@ -86,9 +93,7 @@ long handle_getdents(Syscall *call) {
         long size = handle_descriptor(call);
         if (size <= 0)
             return size;
-        size =
-            (long)drop_private_entries((int)call->arguments[0], guest_pointer(call->arguments[1]),
-                                       size, call->number == SYS_getdents);
+        size = (long)drop_private_entries(call, size);
         if (size) /* 0 would end the listing */
             return size;
     }

@@ -32,9 +32,7 @@ static long handle_prctl(Syscall *call) {
     }
 }
 
-SyscallHandler *process_syscall_handler(SyscallAbi abi, long number) {
-    if (abi != SYSCALL_ABI_64)
-        return NULL;
+SyscallHandler *process_syscall_handler(long number) {
     switch (number) {
     case SYS_open:
     case SYS_stat:

@@ -41,7 +41,8 @@ static long look_up(Syscall *call, int directory, uint64_t *address) {
 
     uint64_t given = *address;
     if (!examines_link_itself(call) && exe_link_redirect(&path))
-        *address = (uintptr_t)path.text;
+        *address =
+            (uintptr_t)memmove(syscall_buffer(call, path.text), path.text, strlen(path.text) + 1);
     long result = syscall_pass(call);
     *address = given;
     if (result >= 0 && opens(call->number) && proc_file_may_differ(path.name))

@@ -25,5 +25,7 @@ typedef struct {
     int word_size;
 } StackContents;
 
-/* Builds the initial stack below `top`, and fills in the parts of `layout` that lie on it. */
-void stack_build(const StackContents *contents, GuestAddress top, struct prctl_mm_map *layout);
+/* Builds the initial stack below `top`, and fills in the parts of `layout` that lie on it. Returns
+ * the auxiliary vector in 64-bit words. */
+const uint64_t *stack_build(const StackContents *contents, GuestAddress top,
+                            struct prctl_mm_map *layout);

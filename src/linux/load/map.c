@@ -3,8 +3,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 
 #include "base/fail.h"
+#include "linux/i386/i386.h"
 #include "linux/load/load.h"
 #include "linux/process.h"
 
@@ -46,9 +48,14 @@ static void reserve_span(Mapper *mapper, GuestAddress place) {
             alignment = MAX(alignment, segment->p_align);
     }
     size_t size = high - low + alignment - PAGE_BYTES;
-    void *span = mmap(guest_pointer(place), size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (span == MAP_FAILED)
+    long span = mapper->file->word_size == 8
+                    ? RAW_SYSCALL(SYS_mmap, place, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1)
+                : size > UINT32_MAX ? -ENOMEM
+                                    : low_map(place, size, PROT_NONE, 0);
+    if (syscall_failed(span)) {
+        errno = (int)-span;
         fail_to_map(mapper, place);
+    }
     mapper->filled_end = (GuestAddress)span;
     mapper->owned_end = mapper->filled_end + size;
     mapper->bias = align_up(mapper->filled_end, alignment) - low;

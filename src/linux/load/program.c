@@ -13,6 +13,7 @@
 #include "base/fail.h"
 #include "base/options.h"
 #include "linux/exec/inheritance.h"
+#include "linux/i386/i386.h"
 #include "linux/identity/identity.h"
 #include "linux/load/load.h"
 #include "linux/process.h"
@@ -41,7 +42,7 @@ static const char *explain(ExecutableProblem problem) {
     case EXECUTABLE_TOO_DEEP:
         return "is the sixth script in a chain of #! lines; name a real program sooner";
     case EXECUTABLE_FOREIGN:
-        return "is built for another architecture; use an x86-64 build";
+        return "is built for another architecture; use an x86-64 or i386 build";
     case EXECUTABLE_NOT_LINKED:
         return "is an object file or a core dump; name a linked program";
     case EXECUTABLE_CUT:
@@ -72,11 +73,6 @@ static _Noreturn void fail_to_open(ExecutableProblem problem) {
 int program_open(void) {
     int opened = options.inherited_state ? inheritance_receive(options.inherited_state) : -1;
     ExecutableProblem problem = executable_open(&executable, options.program_file, opened);
-    if (executable.program.word_size == 4 && executable.program.header.e_machine == EM_386)
-        fail(EXIT_NOT_EXECUTABLE,
-             "%s is a 32-bit (i386) program, which hatpin cannot run yet; "
-             "use an x86-64 build",
-             options.program_file);
     if (problem)
         fail_to_open(problem);
     if (executable.changes_ids)
@@ -90,6 +86,7 @@ int program_open(void) {
 typedef struct {
     uint8_t for_guest[16];
     uint32_t break_gap, stack_gap;
+    uint32_t narrow_stack, narrow_program; /* the kernel has placed a 64-bit program's */
 } Randomness;
 
 static Randomness draw_randomness(void) {
@@ -101,6 +98,8 @@ static Randomness draw_randomness(void) {
     bool is_random = align_down(getauxval(AT_PHDR), PAGE_BYTES) != unrandomised_program;
     drawn.break_gap = is_random ? PAGE_BYTES + drawn.break_gap % BREAK_RANDOM_BYTES : 0;
     drawn.stack_gap = is_random ? drawn.stack_gap % STACK_RANDOM_BYTES : 0;
+    if (!is_random)
+        drawn.narrow_stack = drawn.narrow_program = 0;
     return drawn;
 }
 
@@ -134,7 +133,7 @@ static void prepare_stack(GuestAddress top) {
     memory_note_code(align_up(bottom, PAGE_BYTES), top, protection);
 }
 
-static GuestAddress note_vdso(void) {
+static GuestAddress note_wide_vdso(void) {
     GuestAddress vdso = getauxval(AT_SYSINFO_EHDR);
     if (!vdso)
         return 0;
@@ -154,6 +153,29 @@ static const char *absolute_loader_path(void) {
                                             : realpath(executable.loader_path, NULL);
 }
 
+typedef struct {
+    GuestAddress stack_top, program;
+} Places;
+
+static size_t bytes_for(char *const *strings) {
+    size_t bytes = 0;
+    for (; *strings; strings++)
+        bytes += strlen(*strings) + 1 + sizeof *strings;
+    return bytes;
+}
+
+static Places choose_places(GuestAddress stack_limit, const Randomness *drawn) {
+    /* The engine never uses its break, which the kernel put at a random place among programs. */
+    if (executable.program.word_size == 8)
+        return (Places){align_down(stack_limit, PAGE_BYTES),
+                        align_up(RAW_SYSCALL(SYS_brk, 0), PAGE_BYTES)};
+    size_t strings =
+        bytes_for(options.words + options.program_word) + bytes_for(options.environment);
+    return (Places){i386_prepare_process(elf_segment(&executable.program, PT_GNU_STACK),
+                                         strings + FIRST_STACK_BYTES, drawn->narrow_stack),
+                    i386_program_place(drawn->narrow_program)};
+}
+
 void program_load(GuestAddress stack_limit, LoadedProgram *loaded) {
     const ElfFile *file = &executable.program;
     const char *path = executable.script_count
@@ -162,17 +184,18 @@ void program_load(GuestAddress stack_limit, LoadedProgram *loaded) {
     bool has_loader = executable.loader_path[0];
     Randomness drawn = draw_randomness();
 
-    /* The engine never uses its break, which the kernel put at a random place among programs. */
-    GuestAddress unused_break = align_up(RAW_SYSCALL(SYS_brk, 0), PAGE_BYTES);
-    MappedElf program = elf_map(file, path, has_loader ? unused_break : 0);
+    Places places = choose_places(stack_limit, &drawn);
+    MappedElf program = elf_map(file, path, has_loader ? places.program : 0);
     MappedElf loader = {.entry = program.entry};
     if (has_loader)
         loader = elf_map(&executable.loader, executable.loader_path, 0);
+    if (file->word_size == 4)
+        i386_vdso_map();
 
     /* A static PIE lies among the libraries, where a heap would have no room to grow. */
     bool is_static_pie = file->header.e_type == ET_DYN && !has_loader;
     GuestAddress heap =
-        is_static_pie ? unused_break : align_up(program.end + drawn.break_gap, PAGE_BYTES);
+        is_static_pie ? places.program : align_up(program.end + drawn.break_gap, PAGE_BYTES);
     struct prctl_mm_map layout = {.start_code = program.code_start,
                                   .end_code = program.code_end,
                                   .start_data = program.data_start,
@@ -194,18 +217,17 @@ void program_load(GuestAddress stack_limit, LoadedProgram *loaded) {
                               .random_gap = drawn.stack_gap,
                               .word_size = file->word_size};
     memcpy(contents.random_bytes, drawn.for_guest, sizeof drawn.for_guest);
-    GuestAddress top = align_down(stack_limit, PAGE_BYTES);
-    prepare_stack(top);
-    stack_build(&contents, top, &layout);
+    prepare_stack(places.stack_top);
+    const uint64_t *auxv = stack_build(&contents, places.stack_top, &layout);
 
     layout_adopt(&layout);
     prctl(PR_SET_NAME, basename(options.program_file));
     *loaded = (LoadedProgram){.program = {exe_link_adopt(file->descriptor, path), program.bias},
                               .interpreter = {absolute_loader_path(), loader.bias},
-                              .vdso = note_vdso(),
+                              .vdso = file->word_size == 4 ? i386_vdso.start : note_wide_vdso(),
                               .entry = loader.entry,
                               .stack_pointer = layout.start_stack,
-                              .auxv = (const uint64_t *)layout.auxv,
+                              .auxv = auxv,
                               .word_size = file->word_size};
     executable.program.descriptor = -1;
     executable_close(&executable);

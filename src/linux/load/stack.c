@@ -5,6 +5,7 @@
  *     the auxiliary vector, the environment's pointers, the arguments' pointers, their count */
 #include <string.h>
 
+#include "linux/i386/i386.h"
 #include "linux/load/load.h"
 
 enum { MAX_AUXV_ENTRIES = 64 };
@@ -58,13 +59,17 @@ static void put_pointers(GuestAddress *at, GuestAddress string, size_t count, in
 /* The engine's own vector, with the entries that describe a program replaced. Returns the count. */
 static size_t make_auxv(Elf64_auxv_t *auxv, const StackContents *contents, GuestAddress file_name,
                         GuestAddress *top) {
-    const Elf64_auxv_t *own = engine_auxv();
+    bool is_narrow = contents->word_size == 4;
     size_t count = 0;
-    for (; own[count].a_type != AT_NULL && count < MAX_AUXV_ENTRIES - 1; count++) {
-        auxv[count] = own[count];
-        if (own[count].a_type == AT_PLATFORM)
-            auxv[count].a_un.a_val = push_string(top, guest_pointer(own[count].a_un.a_val));
+    if (is_narrow) {
+        auxv[count++] = (Elf64_auxv_t){AT_SYSINFO, {i386_vdso.entry}};
+        auxv[count++] = (Elf64_auxv_t){AT_SYSINFO_EHDR, {i386_vdso.start}};
     }
+    for (const Elf64_auxv_t *own = engine_auxv();
+         own->a_type != AT_NULL && count < MAX_AUXV_ENTRIES - 1; own++)
+        if (!is_narrow || own->a_type != AT_SYSINFO_EHDR)
+            auxv[count++] = *own;
+    GuestAddress platform = push_string(top, is_narrow ? "i686" : "x86_64");
     const uint64_t replaced[][2] = {
         {AT_PHDR, contents->program->segment_table},
         {AT_PHENT, contents->header->e_phentsize},
@@ -72,6 +77,7 @@ static size_t make_auxv(Elf64_auxv_t *auxv, const StackContents *contents, Guest
         {AT_BASE, contents->loader_bias},
         {AT_ENTRY, contents->program->entry},
         {AT_EXECFN, file_name},
+        {AT_PLATFORM, platform},
         {AT_RANDOM, push(top, contents->random_bytes, sizeof contents->random_bytes)},
     };
     for (size_t i = 0; i < count; i++)
@@ -82,7 +88,8 @@ static size_t make_auxv(Elf64_auxv_t *auxv, const StackContents *contents, Guest
     return count + 1;
 }
 
-void stack_build(const StackContents *contents, GuestAddress top, struct prctl_mm_map *layout) {
+const uint64_t *stack_build(const StackContents *contents, GuestAddress top,
+                            struct prctl_mm_map *layout) {
     push(&top, &(uint64_t){0}, sizeof(uint64_t));
     GuestAddress file_name = push_string(&top, contents->file_name);
     layout->env_end = top;
@@ -93,9 +100,6 @@ void stack_build(const StackContents *contents, GuestAddress top, struct prctl_m
 
     static Elf64_auxv_t auxv[MAX_AUXV_ENTRIES];
     size_t auxv_count = make_auxv(auxv, contents, file_name, &top);
-    layout->auxv = (__u64 *)auxv;
-    layout->auxv_size = auxv_count * sizeof *auxv;
-
     int word_size = contents->word_size;
     size_t argument_count = count_of(contents->script_words) + count_of(contents->arguments);
     size_t variable_count = count_of(contents->environment);
@@ -104,8 +108,13 @@ void stack_build(const StackContents *contents, GuestAddress top, struct prctl_m
     put_word(&at, argument_count, word_size);
     put_pointers(&at, layout->arg_start, argument_count, word_size);
     put_pointers(&at, layout->env_start, variable_count, word_size);
+    GuestAddress on_stack = at;
     for (size_t i = 0; i < auxv_count; i++) {
         put_word(&at, auxv[i].a_type, word_size);
         put_word(&at, auxv[i].a_un.a_val, word_size);
     }
+    static Elf64_auxv_t as_given[MAX_AUXV_ENTRIES];
+    layout->auxv_size = at - on_stack;
+    layout->auxv = memcpy(as_given, guest_pointer(on_stack), layout->auxv_size);
+    return &auxv->a_type;
 }

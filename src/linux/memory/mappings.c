@@ -55,11 +55,11 @@ long handle_mmap(Syscall *call) {
         return start;
     note(start, end_of(start, size),
          traits_of(protection) | (flags & MAP_SHARED ? CODE_SHARED : 0));
+    uint64_t offset = call->arguments[5] * (call->abi == SYSCALL_ABI_32 ? PAGE_BYTES : 1);
     if (!(flags & MAP_ANONYMOUS) && protection & PROT_EXEC)
-        rseq_note_mapping((int)call->arguments[4], start, call->arguments[5]);
+        rseq_note_mapping((int)call->arguments[4], start, offset);
     if (!(flags & MAP_ANONYMOUS))
-        CALL_HOOK(file_mapped, start, size, (int)protection, (int)call->arguments[4],
-                  call->arguments[5]);
+        CALL_HOOK(file_mapped, start, size, (int)protection, (int)call->arguments[4], offset);
     return start;
 }
 

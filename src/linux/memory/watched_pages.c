@@ -4,14 +4,13 @@
 #include "linux/memory/watched_pages.h"
 
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 #include "core/code_map.h"
 #include "core/code_watch.h"
 #include "core/engine.h"
 #include "core/system.h"
+#include "linux/i386/i386.h"
 
 enum { LONGEST_TRANSFER = 0x7ffff000, LARGEST_STRUCTURE = 1024, MOST_VECTORS = 1024 };
 
@@ -28,23 +27,32 @@ static void release_buffer(GuestAddress start, uint64_t size) {
     engine_unlock();
 }
 
-static void release_vectors(GuestAddress vectors, uint64_t count) {
-    struct iovec vector;
-    for (uint64_t i = 0; i < count && i < MOST_VECTORS &&
-                         guest_read(&vector, vectors + i * sizeof vector, sizeof vector);
-         i++)
-        release_buffer((uintptr_t)vector.iov_base, vector.iov_len);
+static bool read_words(const Syscall *call, uint64_t *words, size_t count, GuestAddress from) {
+    size_t bytes = syscall_word_bytes(call);
+    for (size_t i = 0; i < count; i++) {
+        words[i] = 0;
+        if (!guest_read(&words[i], from + i * bytes, bytes))
+            return false;
+    }
+    return true;
 }
 
-static void release_messages(GuestAddress messages, uint64_t count) {
-    struct msghdr message;
-    for (uint64_t i = 0;
-         i < count && i < MOST_VECTORS &&
-         guest_read(&message, messages + i * sizeof(struct mmsghdr), sizeof message);
-         i++) {
-        release_vectors((uintptr_t)message.msg_iov, message.msg_iovlen);
-        release_buffer((uintptr_t)message.msg_name, message.msg_namelen);
-        release_buffer((uintptr_t)message.msg_control, message.msg_controllen);
+static void release_vectors(const Syscall *call, GuestAddress at, uint64_t count) {
+    enum { BASE, LENGTH, WORDS };
+    uint64_t vector[WORDS];
+    for (uint64_t i = 0; i < count && i < MOST_VECTORS && read_words(call, vector, WORDS, at);
+         i++, at += WORDS * syscall_word_bytes(call))
+        release_buffer(vector[BASE], vector[LENGTH]);
+}
+
+static void release_messages(const Syscall *call, GuestAddress at, uint64_t count) {
+    enum { NAME, NAME_BYTES, VECTORS, VECTOR_COUNT, CONTROL, CONTROL_BYTES, FLAGS, SPACING = 8 };
+    uint64_t message[FLAGS];
+    for (uint64_t i = 0; i < count && i < MOST_VECTORS && read_words(call, message, FLAGS, at);
+         i++, at += SPACING * syscall_word_bytes(call)) {
+        release_vectors(call, message[VECTORS], message[VECTOR_COUNT]);
+        release_buffer(message[NAME], (uint32_t)message[NAME_BYTES]);
+        release_buffer(message[CONTROL], message[CONTROL_BYTES]);
     }
 }
 
@@ -55,11 +63,25 @@ static void release_arguments(const uint64_t *arguments) {
     }
 }
 
+/* The old way to all socket calls, which has their arguments in memory. */
+static void release_socket_call(const Syscall *call) {
+    enum { RECEIVE_MESSAGE = 17, RECEIVE_MESSAGES = 19 };
+    uint64_t which = call->arguments[0], arguments[6] = {0};
+    read_words(call, arguments, COUNT_OF(arguments), call->arguments[1]);
+    if (which == RECEIVE_MESSAGE || which == RECEIVE_MESSAGES)
+        release_messages(call, arguments[1], which == RECEIVE_MESSAGE ? 1 : arguments[2]);
+    release_arguments(arguments);
+}
+
 void watched_pages_prepare(const Syscall *call) {
     const uint64_t *arguments = call->arguments;
     if (!code_map_may_be_writable(0, UINT64_MAX))
         return;
-    switch (call->abi == SYSCALL_ABI_64 ? call->number : -1) {
+    if (call->abi == SYSCALL_ABI_32 && call->i386_number == I386_SOCKETCALL) {
+        release_socket_call(call);
+        return;
+    }
+    switch (call->number) {
     case SYS_mmap:
     case SYS_munmap:
     case SYS_mprotect:
@@ -67,18 +89,19 @@ void watched_pages_prepare(const Syscall *call) {
     case SYS_write:
         return;
     case SYS_process_vm_writev:
-        release_vectors(arguments[3], arguments[4]);
+        release_vectors(call, arguments[3], arguments[4]);
         return;
     case SYS_readv:
     case SYS_preadv:
     case SYS_preadv2:
     case SYS_vmsplice:
     case SYS_process_vm_readv:
-        release_vectors(arguments[1], arguments[2]);
+        release_vectors(call, arguments[1], arguments[2]);
         return;
     case SYS_recvmsg:
     case SYS_recvmmsg:
-        release_messages(arguments[1], call->number == SYS_recvmsg ? 1 : (uint32_t)arguments[2]);
+        release_messages(call, arguments[1],
+                         call->number == SYS_recvmsg ? 1 : (uint32_t)arguments[2]);
         break;
     default:
         break;
@@ -96,8 +119,11 @@ bool watched_pages_release_all(void) {
 
 /* The lock is safe to take here: the thread was writing to guest memory, which the engine never
  * does in the middle of changing the cache. */
-bool watched_pages_allow_write(GuestAddress address) {
-    if (!code_map_may_be_writable(address, address + 1))
+bool watched_pages_explain(const siginfo_t *fault, uint64_t error) {
+    enum { BY_WRITE = 2 };
+    GuestAddress address = (uintptr_t)fault->si_addr;
+    if (fault->si_signo != SIGSEGV || fault->si_code != SEGV_ACCERR || !(error & BY_WRITE) ||
+        !code_map_may_be_writable(address, address + 1))
         return false;
     engine_lock();
     bool allowed = code_map_traits(address) == (CODE_EXECUTABLE | CODE_WRITABLE);

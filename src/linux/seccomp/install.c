@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "core/engine.h"
+#include "linux/i386/i386.h"
 #include "linux/identity/identity.h"
 #include "linux/seccomp/seccomp.h"
 
@@ -87,10 +89,12 @@ static long attach_as_asked(Thread *thread, SeccompFilter *filter, unsigned flag
 }
 
 static long add_filter(Syscall *call, unsigned flags, GuestAddress address) {
-    struct sock_fprog given;
+    struct sock_fprog given = {0};
+    size_t word = syscall_word_bytes(call);
     if (flags & ~SERVED_FLAGS)
         return -EINVAL;
-    if (!guest_read(&given, address, sizeof given))
+    if (!guest_read(&given.len, address, sizeof given.len) ||
+        !guest_read(&given.filter, address + word, word))
         return -EFAULT;
     if (given.len == 0 || given.len > BPF_MAXINSNS)
         return -EINVAL;
@@ -152,7 +156,22 @@ size_t seccomp_virtual_count(const SeccompFilter *newest) {
 }
 
 /* The calls are the ones that the guest made, which its older filters are known to allow. */
+static void install_narrow_filter(const SeccompFilter *filter) {
+    uint32_t *program = low_buffer();
+    program[0] = filter->length;
+    program[1] =
+        (uintptr_t)memcpy(program + 2, filter->program, filter->length * sizeof *filter->program);
+    if (filter->came_by_prctl)
+        I386_RAW_SYSCALL(I386_PRCTL, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (uintptr_t)program);
+    else
+        I386_RAW_SYSCALL(I386_SECCOMP, SECCOMP_SET_MODE_FILTER, filter->flags, (uintptr_t)program);
+}
+
 static void install_filter(const SeccompFilter *filter) {
+    if (engine_word_size() == 4) {
+        install_narrow_filter(filter);
+        return;
+    }
     struct sock_fprog program = {filter->length, (struct sock_filter *)filter->program};
     if (filter->came_by_prctl)
         RAW_SYSCALL(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);

@@ -11,11 +11,7 @@
 enum { LARGEST_ERRNO = 4095 };
 
 static bool strict_mode_allows(const Syscall *call) {
-    enum { I386_EXIT = 1, I386_READ = 3, I386_WRITE = 4, I386_SIGRETURN = 119 };
     long number = call->number;
-    if (call->abi == SYSCALL_ABI_32)
-        return number == I386_READ || number == I386_WRITE || number == I386_EXIT ||
-               number == I386_SIGRETURN;
     return number == SYS_read || number == SYS_write || number == SYS_exit ||
            number == SYS_rt_sigreturn;
 }
@@ -61,7 +57,7 @@ bool seccomp_allows(Syscall *call, long *result) {
     }
 
     struct seccomp_data data = {
-        .nr = (int)call->number,
+        .nr = (int)syscall_given_number(call),
         .arch = call->abi == SYSCALL_ABI_32 ? AUDIT_ARCH_I386 : AUDIT_ARCH_X86_64,
         .instruction_pointer = thread_machine(call->thread)->pc,
     };
@@ -80,7 +76,7 @@ bool seccomp_allows(Syscall *call, long *result) {
         return false;
     case SECCOMP_RET_TRAP:
         signal_raise_seccomp(call, detail, data.arch);
-        *result = call->number; /* the handler sees the registers as they were */
+        *result = data.nr; /* the handler sees the registers as they were */
         return false;
     case SECCOMP_RET_TRACE:
     case SECCOMP_RET_USER_NOTIF:

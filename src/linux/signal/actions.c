@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "core/thread.h"
 #include "host/host.h"
+#include "linux/i386/i386.h"
 #include "linux/signal/catch.h"
 #include "linux/signal/state.h"
 #include "linux/x86/gate.h"
@@ -39,7 +40,10 @@ static bool is_caught(int number, const Action *action) {
 }
 
 static void set_real_action(int number, const Action *action) {
-    RAW_SYSCALL(SYS_rt_sigaction, number, action, NULL, sizeof(SignalSet));
+    if (action->flags & ACTION_I386 && action->handler > HANDLER_IGNORE)
+        i386_set_real_action(number, action);
+    else
+        RAW_SYSCALL(SYS_rt_sigaction, number, action, NULL, sizeof(SignalSet));
 }
 
 static void install(int number, const Action *guest) {
@@ -110,6 +114,10 @@ void signals_start(SignalState *state) {
     state->actions = process_actions = &first_actions;
     host_on_tool_handler = install_again;
     read_inherited(~FAULT_SIGNALS);
+    /* An attach finds handlers, and the kernel does not say which frame they get. */
+    FOR_EACH_SIGNAL(number, engine_word_size() == 4 ? ~(SignalSet)0 : 0) {
+        first_actions.of[number].flags |= ACTION_I386;
+    }
 }
 
 Actions *signals_process_actions(void) {

@@ -12,28 +12,38 @@ enum { EXPOSE_TAG_BITS = 0x800, SMALLEST_ALTERNATE_STACK = 2048 };
     (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER |             \
      (uint32_t)SA_RESETHAND | ACTION_RESTORER | EXPOSE_TAG_BITS)
 
-long handle_sigaction(Syscall *call) {
+long signal_exchange_action(const Syscall *call, const Action *wanted, Action *old) {
     SignalState *state = signal_state(call->thread);
     int number = (int)call->arguments[0];
+    if (number < 1 || number > LAST_SIGNAL || (wanted && SIGNAL_BIT(number) & UNBLOCKABLE_SIGNALS))
+        return -EINVAL;
+    engine_lock();
+    *old = state->actions->of[number];
+    old->flags &= ~ACTION_I386;
+    if (wanted) {
+        Action action = *wanted;
+        action.flags &= KNOWN_ACTION_FLAGS;
+        action.flags |= call->abi == SYSCALL_ABI_32 ? ACTION_I386 : 0;
+        action.mask &= ~UNBLOCKABLE_SIGNALS;
+        signal_set_action(state->actions, number, action);
+        if (action.handler == HANDLER_IGNORE)
+            __atomic_fetch_and(&state->held, ~SIGNAL_BIT(number), __ATOMIC_RELAXED);
+    }
+    engine_unlock();
+    return 0;
+}
+
+long handle_sigaction(Syscall *call) {
     bool changes = call->arguments[1];
     Action wanted, old;
     if (call->arguments[3] != sizeof(SignalSet))
         return -EINVAL;
     if (changes && !guest_read(&wanted, call->arguments[1], sizeof wanted))
         return -EFAULT;
-    if (number < 1 || number > LAST_SIGNAL || (changes && SIGNAL_BIT(number) & UNBLOCKABLE_SIGNALS))
-        return -EINVAL;
-    engine_lock();
-    old = state->actions->of[number];
-    if (changes) {
-        wanted.flags &= KNOWN_ACTION_FLAGS;
-        wanted.mask &= ~UNBLOCKABLE_SIGNALS;
-        signal_set_action(state->actions, number, wanted);
-        if (wanted.handler == HANDLER_IGNORE)
-            __atomic_fetch_and(&state->held, ~SIGNAL_BIT(number), __ATOMIC_RELAXED);
-    }
-    engine_unlock();
-    return !call->arguments[2] || guest_write(call->arguments[2], &old, sizeof old) ? 0 : -EFAULT;
+    long result = signal_exchange_action(call, changes ? &wanted : NULL, &old);
+    if (result || !call->arguments[2])
+        return result;
+    return guest_write(call->arguments[2], &old, sizeof old) ? 0 : -EFAULT;
 }
 
 bool is_on_alternate_stack(const SignalState *state, GuestAddress stack_pointer) {
@@ -79,7 +89,7 @@ long handle_sigreturn(Syscall *call) {
     Machine before;
     if (hooks.context_change)
         before = *thread_machine(thread);
-    long result = frame_pop(thread);
+    long result = frame_pop(call);
     if (result == SYSCALL_NOT_STARTED)
         return result;
     if (result) {

@@ -48,7 +48,7 @@ void signal_raise_seccomp(Syscall *call, int filter_data, uint32_t architecture)
     enum { CODE_SECCOMP = 1 };
     siginfo_t info = {.si_signo = SIGSYS, .si_code = CODE_SECCOMP, .si_errno = filter_data};
     info.si_call_addr = guest_pointer(thread_machine(call->thread)->pc);
-    info.si_syscall = (int)call->number;
+    info.si_syscall = (int)syscall_given_number(call);
     info.si_arch = architecture;
     signal_raise_fault(call->thread, &info);
 }

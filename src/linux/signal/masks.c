@@ -1,8 +1,10 @@
 /* The guest's signal mask. The kernel has the same one, less the signals that are never blocked. */
 #include <errno.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "core/thread.h"
+#include "linux/i386/i386.h"
 #include "linux/process.h"
 #include "linux/signal/state.h"
 #include "linux/x86/gate.h"
@@ -97,8 +99,10 @@ long handle_sigtimedwait(Syscall *call) {
         return wait_for_signal(call);
     int number = __builtin_ctzl(wanted & state->held) + 1;
     __atomic_fetch_and(&state->held, ~SIGNAL_BIT(number), __ATOMIC_RELAXED);
-    if (call->arguments[1] &&
-        !guest_write(call->arguments[1], &state->held_info[number], sizeof(siginfo_t)))
+    siginfo_t info = state->held_info[number];
+    if (call->abi == SYSCALL_ABI_32)
+        i386_describe_signal(&state->held_info[number], &info);
+    if (call->arguments[1] && !guest_write(call->arguments[1], &info, sizeof info))
         return -EFAULT;
     return number;
 }
@@ -123,26 +127,45 @@ static MaskPlace place_of_waiting_mask(const Syscall *call) {
                                                                                 : 0};
     case SYS_pselect6:
     case SYS_io_pgetevents:
-        return (MaskPlace){5, 2 * sizeof(uint64_t)};
+        return (MaskPlace){5, 2 * syscall_word_bytes(call)};
     default:
         return (MaskPlace){4, 0};
     }
 }
 
+typedef struct {
+    uint8_t block[LARGEST_MASK_BLOCK];
+    SignalSet mask;
+} Substitute;
+
+/* A detach has to be able to fetch the thread out of the call. False if it has no mask. */
+static bool substitute_waiting_mask(Syscall *call, Substitute *own, SignalSet *mask) {
+    MaskPlace place = place_of_waiting_mask(call);
+    uint64_t *argument = &call->arguments[place.argument];
+    GuestAddress address = place.block_bytes ? 0 : *argument;
+    size_t pointer_bytes = place.block_bytes ? syscall_word_bytes(call) : 0;
+    if (!*argument || !guest_read(own->block, *argument, place.block_bytes))
+        return false;
+    memcpy(&address, own->block, pointer_bytes);
+    if (!address || !guest_read(mask, address, sizeof *mask))
+        return false;
+    if (!(*mask & SIGNAL_BIT(INTERRUPT_SIGNAL)))
+        return true;
+    own->mask = *mask & ~SIGNAL_BIT(INTERRUPT_SIGNAL);
+    Substitute *given = memmove(syscall_buffer(call, own), own, sizeof *own);
+    address = (uintptr_t)&given->mask;
+    memcpy(given->block, &address, pointer_bytes);
+    *argument = place.block_bytes ? (uintptr_t)given->block : address;
+    return true;
+}
+
 /* A handler that such a call lets in runs with the call's mask, and returns to the old one. */
 long handle_wait_with_mask(Syscall *call) {
     SignalState *state = signal_state(call->thread);
-    MaskPlace place = place_of_waiting_mask(call);
-    uint64_t *argument = &call->arguments[place.argument];
-    GuestAddress block[LARGEST_MASK_BLOCK / sizeof(GuestAddress)] = {*argument};
+    Substitute own;
     SignalSet mask;
-    if (!*argument || !guest_read(block, *argument, place.block_bytes) || !block[0] ||
-        !guest_read(&mask, block[0], sizeof mask))
+    if (!substitute_waiting_mask(call, &own, &mask))
         return syscall_pass(call);
-    /* A detach has to be able to fetch the thread out of the call. */
-    SignalSet real = mask & ~SIGNAL_BIT(INTERRUPT_SIGNAL);
-    block[0] = (uintptr_t)&real;
-    *argument = place.block_bytes ? (uintptr_t)block : block[0];
     long result = state->held & ~mask ? -EINTR : syscall_pass(call);
     if (result == -EINTR && SIGNAL_BIT(INTERRUPT_SIGNAL) & mask &&
         state->sent.info.si_signo == INTERRUPT_SIGNAL && state->mask & SIGNAL_BIT(INTERRUPT_SIGNAL))

@@ -7,6 +7,8 @@
 #include "linux/syscall.h"
 
 enum { LAST_SIGNAL = 64, ACTION_RESTORER = 0x04000000 };
+/* Set by a 32-bit call, so that the handler gets a 32-bit frame. The guest never sees this flag. */
+enum { ACTION_I386 = 0x02000000 };
 #define STACK_AUTODISARM (1u << 31)
 
 #define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
@@ -79,6 +81,8 @@ void signals_requeue_all(SignalState *state);
 SyscallHandler handle_sigprocmask, handle_sigpending, handle_sigtimedwait, handle_wait_with_mask;
 
 /* calls.c */
+/* For the signal in the call's first argument. `wanted` may be null. */
+long signal_exchange_action(const Syscall *call, const Action *wanted, Action *old);
 bool is_on_alternate_stack(const SignalState *state, GuestAddress stack_pointer);
 long signal_set_alternate_stack(SignalState *state, stack_t stack, GuestAddress stack_pointer);
 SyscallHandler handle_sigaction, handle_sigaltstack, handle_sigreturn;
@@ -93,6 +97,6 @@ SignalReport signal_report_of(const siginfo_t *info, bool is_fault, uint64_t tra
 /* Moves the Machine into the handler. False if the frame cannot be written. */
 bool frame_push(Thread *thread, const Caught *caught, const Action *action);
 /* Returns through the frame at the stack pointer: 0, SYSCALL_NOT_STARTED or minus EFAULT. */
-long frame_pop(Thread *thread);
+long frame_pop(const Syscall *call);
 /* Hands the thread to the processor with the Machine's state. All signals are blocked. */
 _Noreturn void frame_go_native(Thread *thread, SignalSet mask);

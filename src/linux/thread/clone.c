@@ -56,7 +56,7 @@ void clone_prepare_machine(const Clone *clone, Machine *machine) {
     machine->gpr[X86_RAX] = 0;
     if (clone->arguments.stack)
         machine->gpr[X86_RSP] = clone->arguments.stack;
-    if (clone->arguments.flags & CLONE_SETTLS)
+    if (clone->arguments.flags & CLONE_SETTLS && clone->call->abi == SYSCALL_ABI_64)
         machine->fs_base = clone->arguments.tls;
 }
 

@@ -13,6 +13,7 @@
 #include "linux/process.h"
 #include "linux/signal/state.h"
 #include "linux/x86/gate.h"
+#include "linux/x86/native_step.h"
 #include "linux/x86/steer.h"
 #include "x86/routine/routine.h"
 #include "x86/switch.h"
@@ -183,10 +184,7 @@ static void on_return_fault(Thread *thread, KernelContext *context, Origin origi
 
 /* The write is simply made again. It may change the running trace, so the thread is stepped out. */
 static bool on_write_to_code(Thread *thread, const siginfo_t *info, KernelContext *context) {
-    enum { BY_WRITE = 2 };
-    if (info->si_signo != SIGSEGV || info->si_code != SEGV_ACCERR ||
-        !(context->machine.error & BY_WRITE) ||
-        !watched_pages_allow_write((uintptr_t)info->si_addr))
+    if (!watched_pages_explain(info, context->machine.error))
         return false;
     steer_after_write(thread, context);
     return true;
@@ -224,10 +222,13 @@ void catch_signal(int number, siginfo_t *info, void *argument) {
     }
     /* The guest's alignment checking stays on in a handler. */
     __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~(uint64_t)FLAG_AC);
+    if (native_step_catch(info, context))
+        return;
     Thread *thread = current_thread();
     /* A program may send itself a signal that claims to be a fault. */
     if (SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 &&
-        context->machine.pc != (uintptr_t)gate_syscall_done) {
+        context->machine.pc != (uintptr_t)gate_syscall_done &&
+        context->machine.pc != (uintptr_t)gate_int80_done) {
         on_fault(thread, info, context);
         return;
     }

@@ -1,72 +1,39 @@
 /* Builds and reads the guest's signal frames, byte for byte as the kernel does. */
+#include "linux/x86/frame.h"
+
 #include <errno.h>
-#include <string.h>
 
 #include "core/thread.h"
-#include "linux/signal/state.h"
+#include "linux/i386/i386.h"
 #include "linux/x86/context.h"
+#include "linux/x86/frame_image.h"
 #include "linux/x86/gate.h"
-#include "x86/features.h"
+#include "x86/segments.h"
 #include "x86/state.h"
-#include "x86/xsave.h"
 
 enum {
     RED_ZONE_BYTES = 128,
     CONTEXT_FLAGS = 7, /* has XSAVE state, has ss, restores ss */
-    IMAGE_MAGIC = 0x46505853,
-    IMAGE_END_MAGIC = 0x46505845,
-    COMPONENT_PKRU = 1 << 9,
-    HANDLER_PKRU = 0x55555554,
-    LARGEST_IMAGE = VECTOR_STATE_BYTES + 64,
     RESTORED_FLAGS = ARITHMETIC_FLAGS | FLAG_TF | FLAG_DF | FLAG_AC,
 };
 
-/* In words that the kernel leaves alone: the handler interrupted a system call whose analysis calls
- * have run, and returning to it must not run them again. */
-static const uint64_t DUE_SYSCALL_MAGIC = 0x6e69707461680001;
-
-typedef struct {
-    uint32_t magic, extended_bytes;
-    uint64_t components;
-    uint32_t image_bytes;
-} ImageDescription;
-
-typedef union {
-    XsaveImage image;
-    _Alignas(64) uint8_t bytes[LARGEST_IMAGE];
-} FrameImage;
-
-static uint32_t read_pkru(void) {
-    uint32_t value;
-    __asm__ volatile("rdpkru" : "=a"(value) : "c"(0) : "rdx");
-    return value;
+FramePlace frame_place(Thread *thread, const Action *action, size_t red_zone_bytes) {
+    const SignalState *state = signal_state(thread);
+    GuestAddress stack_pointer = thread_machine(thread)->gpr[X86_RSP];
+    GuestAddress top = stack_pointer - red_zone_bytes;
+    if (action->flags & SA_ONSTACK && state->alternate.ss_size &&
+        !is_on_alternate_stack(state, top))
+        return (FramePlace){(uintptr_t)state->alternate.ss_sp + state->alternate.ss_size, true};
+    return (FramePlace){top, is_on_alternate_stack(state, stack_pointer)};
 }
 
-static void write_pkru(uint32_t value) {
-    if (features.pkru_offset && value != read_pkru())
-        __asm__ volatile("wrpkru" : : "a"(value), "c"(0), "d"(0) : "memory");
+bool frame_fits(Thread *thread, FramePlace place, GuestAddress start) {
+    const stack_t *alternate = &signal_state(thread)->alternate;
+    return !place.on_alternate || start - (uintptr_t)alternate->ss_sp - 1 < alternate->ss_size;
 }
 
-static size_t shared_image_bytes(void) {
-    return features.frame_bytes < VECTOR_STATE_BYTES ? features.frame_bytes : VECTOR_STATE_BYTES;
-}
-
-static size_t describe_vectors(Machine *machine, FrameImage *out) {
-    size_t size = features.frame_bytes + sizeof(uint32_t);
-    ImageDescription description = {IMAGE_MAGIC, size, features.frame_components,
-                                    features.frame_bytes};
-    machine_expand_vectors(machine);
-    memset(out->bytes + shared_image_bytes(), 0, size - shared_image_bytes());
-    memcpy(out, machine->vectors, shared_image_bytes());
-    memset(out->image.software, 0, sizeof out->image.software);
-    memcpy(out->image.software, &description, offsetof(ImageDescription, image_bytes) + 4);
-    out->image.in_use |= XSAVE_X87 | XSAVE_SSE;
-    if (features.pkru_offset) {
-        memcpy(out->bytes + features.pkru_offset, &(uint64_t){read_pkru()}, sizeof(uint64_t));
-        out->image.in_use |= COMPONENT_PKRU;
-    }
-    memcpy(out->bytes + features.frame_bytes, &(uint32_t){IMAGE_END_MAGIC}, sizeof(uint32_t));
-    return size;
+void frame_restore_flags(Machine *machine, uint64_t flags) {
+    machine->flags = (machine->flags & ~(uint64_t)RESTORED_FLAGS) | (flags & RESTORED_FLAGS);
 }
 
 static void describe(Thread *thread, KernelContext *context, GuestAddress vectors, SignalSet mask) {
@@ -74,120 +41,96 @@ static void describe(Thread *thread, KernelContext *context, GuestAddress vector
     const Machine *machine = thread_machine(thread);
     *context = (KernelContext){.flags = CONTEXT_FLAGS,
                                .stack = state->alternate,
-                               .machine = {.pc = machine->pc,
+                               .machine = {.pc = segments_code_offset(machine),
                                            .flags = machine->flags,
-                                           .cs = SELECTOR_CODE_64,
-                                           .ss = SELECTOR_DATA,
+                                           .cs = segments_selector(machine, X86_CS),
+                                           .ss = segments_selector(machine, X86_SS),
                                            .error = state->error,
                                            .trap = state->trap,
                                            .old_mask = mask,
                                            .fault_address = state->fault_address,
                                            .vectors = vectors},
                                .mask = mask};
+    bool is_wide = machine_word_size(machine) == 8;
     for (int gpr = 0; gpr < X86_GPR_COUNT; gpr++)
-        *context_gpr(context, gpr) = machine->gpr[gpr];
+        *context_gpr(context, gpr) =
+            is_wide || gpr < X86_R8 ? machine->gpr[gpr] : machine->segments.parked[gpr - X86_R8];
 }
 
-bool frame_push(Thread *thread, const Caught *caught, const Action *action) {
-    SignalState *state = signal_state(thread);
+static bool push_wide_frame(Thread *thread, const Caught *caught, const Action *action) {
     Machine *machine = thread_machine(thread);
-    GuestAddress top = machine->gpr[X86_RSP] - RED_ZONE_BYTES;
-    GuestAddress alternate = (uintptr_t)state->alternate.ss_sp;
-    bool on_alternate = is_on_alternate_stack(state, machine->gpr[X86_RSP]);
-    if (action->flags & SA_ONSTACK && state->alternate.ss_size &&
-        !is_on_alternate_stack(state, top)) {
-        top = alternate + state->alternate.ss_size;
-        on_alternate = true;
-    }
+    FramePlace place = frame_place(thread, action, RED_ZONE_BYTES);
     FrameImage image;
-    size_t image_bytes = describe_vectors(machine, &image);
-    GuestAddress vectors = align_down(top - image_bytes, 64);
+    size_t image_bytes = frame_image_describe(thread, &image, 0);
+    GuestAddress vectors = align_down(place.top - image_bytes, 64);
     GuestAddress start = align_down(vectors - sizeof(KernelFrame), 16) - 8;
 
     KernelFrame frame = {.return_address = action->restorer, .info = caught->info};
-    describe(thread, &frame.context, vectors, state->mask);
+    describe(thread, &frame.context, vectors, signal_state(thread)->mask);
     if (caught->restarts)
         frame.context.machine.flags |= FLAG_RF;
-    if (thread->due_syscall.pc == machine->pc) {
-        frame.context.machine.reserved[0] = DUE_SYSCALL_MAGIC;
-        memcpy(&frame.context.machine.reserved[1], &thread->due_syscall, sizeof(DueSyscall));
-    }
     size_t frame_bytes = action->flags & SA_SIGINFO ? sizeof frame : offsetof(KernelFrame, info);
-    if (!(action->flags & ACTION_RESTORER) ||
-        (on_alternate && start - alternate - 1 >= state->alternate.ss_size) ||
+    if (!(action->flags & ACTION_RESTORER) || !frame_fits(thread, place, start) ||
         !guest_write(vectors, &image, image_bytes) || !guest_write(start, &frame, frame_bytes))
         return false;
 
-    if (state->alternate.ss_flags & STACK_AUTODISARM)
-        state->alternate = (stack_t){.ss_flags = SS_DISABLE};
+    segments_enter(machine, SELECTOR_CODE_64, SELECTOR_DATA, action->handler);
     machine->gpr[X86_RDI] = caught->info.si_signo;
     machine->gpr[X86_RSI] = start + offsetof(KernelFrame, info);
     machine->gpr[X86_RDX] = start + offsetof(KernelFrame, context);
     machine->gpr[X86_RAX] = 0;
     machine->gpr[X86_RSP] = start;
-    machine->pc = action->handler;
-    machine->flags &= ~(uint64_t)(FLAG_DF | FLAG_TF);
-    machine_reset_vectors(machine);
-    write_pkru(HANDLER_PKRU);
     return true;
 }
 
-/* An image without the kernel's description is taken as FXSAVE's. */
-static bool read_vectors(GuestAddress address, FrameImage *in) {
-    ImageDescription description;
-    uint32_t end_magic = 0;
-    if (address % 16 || !guest_read(in, address, offsetof(XsaveImage, in_use)))
+bool frame_push(Thread *thread, const Caught *caught, const Action *action) {
+    SignalState *state = signal_state(thread);
+    Machine *machine = thread_machine(thread);
+    if (!(action->flags & ACTION_I386 ? i386_frame_push : push_wide_frame)(thread, caught, action))
         return false;
-    memcpy(&description, in->image.software, sizeof description);
-    bool extended = description.magic == IMAGE_MAGIC &&
-                    description.image_bytes >= sizeof in->image &&
-                    description.image_bytes <= features.frame_bytes &&
-                    guest_read(&end_magic, address + description.image_bytes, sizeof end_magic) &&
-                    end_magic == IMAGE_END_MAGIC;
-    if (extended && (address % 64 || !guest_read(in, address, features.frame_bytes)))
-        return false;
-    in->image.in_use = extended ? in->image.in_use & description.components : XSAVE_X87 | XSAVE_SSE;
-    return !(in->image.mxcsr & ~features.mxcsr_mask);
+    if (state->alternate.ss_flags & STACK_AUTODISARM)
+        state->alternate = (stack_t){.ss_flags = SS_DISABLE};
+    machine->flags &= ~(uint64_t)(FLAG_DF | FLAG_TF);
+    frame_image_reset(machine);
+    return true;
 }
 
-static void load_vectors(Machine *machine, const FrameImage *in) {
-    memcpy(machine->vectors, in, shared_image_bytes());
-    machine_expand_vectors(machine);
-    machine_vectors_changed(machine);
-    uint32_t pkru = 0;
-    if (in->image.in_use & COMPONENT_PKRU)
-        memcpy(&pkru, in->bytes + features.pkru_offset, sizeof pkru);
-    write_pkru(pkru);
-}
-
-long frame_pop(Thread *thread) {
+static long pop_wide_frame(Thread *thread) {
     Machine *machine = thread_machine(thread);
     KernelContext context;
     FrameImage image;
     if (!guest_read(&context, machine->gpr[X86_RSP], sizeof context) ||
-        (context.machine.vectors && !read_vectors(context.machine.vectors, &image)))
+        (context.machine.vectors && !frame_image_read(context.machine.vectors, &image)))
+        return -EFAULT;
+    uint16_t cs = context.machine.cs | 3, ss = context.machine.ss | 3;
+    if (cs != SELECTOR_CODE_64 && !(segments_accept(X86_CS, cs) && segments_accept(X86_SS, ss)))
         return -EFAULT;
     if (signals_set_mask(thread, context.mask))
         return SYSCALL_NOT_STARTED;
     for (int gpr = 0; gpr < X86_GPR_COUNT; gpr++)
         machine->gpr[gpr] = *context_gpr(&context, gpr);
     signal_set_alternate_stack(signal_state(thread), context.stack, machine->gpr[X86_RSP]);
-    machine->pc = context.machine.pc;
-    machine->flags =
-        (machine->flags & ~(uint64_t)RESTORED_FLAGS) | (context.machine.flags & RESTORED_FLAGS);
+    segments_enter(machine, cs, ss, context.machine.pc);
+    frame_restore_flags(machine, context.machine.flags);
     if (context.machine.vectors)
-        load_vectors(machine, &image);
+        frame_image_load(thread, &image);
     else
         machine_reset_vectors(machine);
-    if (context.machine.reserved[0] == DUE_SYSCALL_MAGIC)
-        memcpy(&thread->due_syscall, &context.machine.reserved[1], sizeof(DueSyscall));
     return 0;
 }
 
+long frame_pop(const Syscall *call) {
+    if (call->abi == SYSCALL_ABI_32)
+        return i386_frame_pop(call->thread, call->i386_number == I386_RT_SIGRETURN);
+    return pop_wide_frame(call->thread);
+}
+
 void frame_go_native(Thread *thread, SignalSet mask) {
+    if (machine_word_size(thread_machine(thread)) < 8)
+        i386_frame_go_native(thread, mask);
     FrameImage image;
     KernelFrame frame;
-    describe_vectors(thread_machine(thread), &image);
+    frame_image_describe(thread, &image, 0);
     describe(thread, &frame.context, (uintptr_t)&image, mask);
     gate_go_native(&frame.context, thread_machine(thread)->fs_base);
 }

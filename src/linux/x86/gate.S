@@ -2,23 +2,14 @@
 #include <asm/prctl.h>
 #include <sys/syscall.h>
 
+#include "linux/syscall.h"
 #include "x86/cpu.h"
+#include "x86/label.inc"
 
     .intel_syntax noprefix
     .text
 
 #define ATTENTION fs:[CPU_ATTENTION - THREAD_STORAGE_BYTES]
-#define NOT_STARTED -513
-
-.macro label name
-    .globl \name
-    .hidden \name
-\name:
-.endm
-.macro function name
-    .type \name, @function
-    label \name
-.endm
 
 .macro load_arguments
     mov rax, rdi
@@ -43,11 +34,12 @@ label gate_syscall_test
 label gate_syscall_done
     ret
 label gate_back_out
-    mov rax, NOT_STARTED
+    mov rax, SYSCALL_NOT_STARTED
     ret
     .cfi_endproc
 
-function gate_int80
+.macro with_narrow_arguments name, routine
+function \name
     .cfi_startproc
     .cfi_undefined rip
     push rbx
@@ -59,17 +51,25 @@ function gate_int80
     mov edi, [rsi + 32]
     mov ebp, [rsi + 40]
     mov esi, [rsi + 24]
-    call gate_int80_test
+    call \routine
     pop rbp
     pop rbx
     ret
+    .cfi_endproc
+.endm
+
+with_narrow_arguments i386_raw_syscall, .Linterrupt
+.Linterrupt:
+    int 0x80
+    ret
+
+with_narrow_arguments gate_int80, gate_int80_test
 label gate_int80_test
     test dword ptr ATTENTION, ATTEND_SIGNAL | ATTEND_DETACH
     jnz gate_back_out
     int 0x80
 label gate_int80_done
     ret
-    .cfi_endproc
 
 function copy_bytes
     .cfi_startproc
@@ -128,6 +128,12 @@ function gate_go_native
     mov eax, SYS_arch_prctl
     syscall
     jmp gate_return_from_handler
+
+function gate_go_native_32
+    mov rsp, rdi
+    mov eax, esi
+    int 0x80
+    ud2
 
 /* Unwinders know a signal frame by these very bytes, and look at the byte before them. */
     nop

@@ -43,7 +43,8 @@ static void leave_cache(Thread *thread, KernelContext *context, Origin origin, b
     thread->version = origin.version == VERSION_STEPPED ? 0 : origin.version;
     thread->repeats_at = origin.repeating ? origin.pc : 0;
     if (origin.mark->kind == MARK_SYSCALL)
-        thread->due_syscall = (DueSyscall){origin.pc, SYSCALL_ABI_64, SYSCALL_BYTES};
+        thread->due_syscall = (DueSyscall){
+            origin.pc, engine_word_size() == 8 ? SYSCALL_ABI_64 : SYSCALL_ABI_32, SYSCALL_BYTES};
     cpu->exit = origin.mark->kind == MARK_FILL ? origin.mark->detail : EXIT_TO_PC;
     context->machine.pc = (uintptr_t)cache_exit;
 }

@@ -11,6 +11,7 @@
 #include "linux/signal/state.h"
 #include "linux/thread/thread.h"
 #include "linux/x86/gate.h"
+#include "x86/state.h"
 
 static Syscall read_call(Thread *thread, SyscallAbi abi) {
     static const Gpr registers[][6] = {
@@ -19,7 +20,8 @@ static Syscall read_call(Thread *thread, SyscallAbi abi) {
     };
     const uint64_t *gpr = thread_machine(thread)->gpr;
     uint64_t width = abi == SYSCALL_ABI_64 ? UINT64_MAX : UINT32_MAX;
-    Syscall call = {.thread = thread, .abi = abi, .number = (int32_t)gpr[X86_RAX]};
+    Syscall call = syscall_numbered(abi, (int32_t)gpr[X86_RAX]);
+    call.thread = thread;
     for (int i = 0; i < 6; i++)
         call.arguments[i] = gpr[registers[abi][i]] & width;
     return call;
@@ -28,8 +30,8 @@ static Syscall read_call(Thread *thread, SyscallAbi abi) {
 long syscall_pass(Syscall *call) {
     Thread *thread = call->thread;
     thread_halt(thread);
-    long result =
-        (call->abi == SYSCALL_ABI_64 ? gate_syscall : gate_int80)(call->number, call->arguments);
+    long result = (call->abi == SYSCALL_ABI_64 ? gate_syscall : gate_int80)(
+        syscall_given_number(call), call->arguments);
     thread_unhalt(thread);
     /* Only a detach interrupts a call without a signal for the guest. */
     bool only_detaching =
@@ -38,7 +40,7 @@ long syscall_pass(Syscall *call) {
 }
 
 static void report_descriptor(const Syscall *call, long result) {
-    if (call->abi != SYSCALL_ABI_64 || result < 0)
+    if (result < 0)
         return;
     if (hooks.file_opened && (call->number == SYS_open || call->number == SYS_openat))
         hooks.file_opened((int)result, call->arguments[call->number == SYS_openat]);
@@ -51,17 +53,15 @@ static long perform(const Syscall *original) {
     long result;
     if (thread_identity(call.thread)->seccomp_mode && !seccomp_allows(&call, &result))
         return result;
-    SyscallHandler *handler = engine_syscall_handler(call.abi, call.number);
-    if (!handler)
-        handler = process_syscall_handler(call.abi, call.number);
+    SyscallHandler *handler = syscall_handler(&call);
     watched_pages_prepare(&call);
     result = handler ? handler(&call) : syscall_pass(&call);
     /* The buffer may have been one that only a structure names. */
     if (result == -EFAULT && !handler && watched_pages_release_all())
         result = syscall_pass(&call);
     LOG_TO(SYSCALL, "[%d] system call %ld(%#lx, %#lx, %#lx, %#lx) = %ld", call.thread->system_id,
-           original->number, original->arguments[0], original->arguments[1], original->arguments[2],
-           original->arguments[3], result);
+           syscall_given_number(original), original->arguments[0], original->arguments[1],
+           original->arguments[2], original->arguments[3], result);
     report_descriptor(original, result);
     if (thread_identity(call.thread)->seccomp_mode)
         system_review_shortcuts();
@@ -92,9 +92,9 @@ bool system_call(Thread *thread, SyscallAbi abi, int length) {
         return false;
     }
     if (result != SYSCALL_STATE_SET) {
-        machine->gpr[X86_RAX] = result;
+        machine->gpr[X86_RAX] = machine_word_size(machine) == 8 ? result : (uint32_t)result;
         if (!thread->is_uninstrumented)
-            CALL_HOOK(syscall_exit, thread, abi, call.number);
+            CALL_HOOK(syscall_exit, thread, abi, syscall_given_number(&call));
     }
     return true;
 }

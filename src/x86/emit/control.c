@@ -92,7 +92,9 @@ static void note_stack_moved(Emitter *e) {
 static void push_return_address(Emitter *e) {
     GuestAddress address = next_address(e->step);
     restore(e, GPR_BIT(X86_RSP));
-    if (fits_int32((int64_t)address)) {
+    if (e->is_narrow) {
+        emit_narrow_return_address_push(e);
+    } else if (fits_int32((int64_t)address)) {
         mark(e, MARK_GUEST);
         emit_push_constant(e->a, (int32_t)address);
     } else {
@@ -104,7 +106,8 @@ static void push_return_address(Emitter *e) {
     note_stack_moved(e);
 }
 
-/* Versions and calls on the taken edge need the plain forms, which cost only prediction. */
+/* Versions, other modes and calls on the taken edge need the plain forms, which cost only
+ * prediction. */
 static bool uses_real_instruction(const Emitter *e) {
     return options.pair_returns && !e->step->requests[POINT_TAKEN] && !key_for(e, 0, ENTRY_BODY);
 }
@@ -125,11 +128,18 @@ static bool share_call_site(Emitter *e) {
     return true;
 }
 
+static Label emit_the_call(Emitter *e, CacheAddress target) {
+    if (e->is_narrow)
+        return emit_narrow_call(e, target);
+    mark(e, MARK_GUEST);
+    return emit_call(e->a, target);
+}
+
 /*  call f  =>  mov r11, return address;  call f's ENTRY_CALLED  */
 static void emit_direct_call(Emitter *e) {
-    emit_constant(e->a, X86_R11, next_address(e->step));
-    mark(e, MARK_GUEST);
-    add_link(e, emit_call(e->a, NULL), LINK_OTHER, key_for(e, e->step->target, ENTRY_CALLED));
+    if (!e->is_narrow)
+        emit_constant(e->a, X86_R11, next_address(e->step));
+    add_link(e, emit_the_call(e, NULL), LINK_OTHER, key_for(e, e->step->target, ENTRY_CALLED));
 }
 
 /*  call [x]  =>  mov r11, [x];  call 1f  ...  1: mov [rsp], return address;  look up  */
@@ -141,13 +151,15 @@ static void emit_indirect_call(Emitter *e) {
 
     Aside aside;
     CacheAddress thunk = aside_begin_detached(e, &aside);
-    emit_constant(e->a, X86_RCX, next_address(e->step));
-    emit_store(e->a, mem_at(X86_RSP, 0), X86_RCX);
+    if (e->is_narrow) {
+        emit_narrow_stack_back(e->a);
+    } else {
+        emit_constant(e->a, X86_RCX, next_address(e->step));
+        emit_store(e->a, mem_at(X86_RSP, 0), X86_RCX);
+    }
     emit_table_jump(e);
     aside_end(e, aside);
-
-    mark(e, MARK_GUEST);
-    emit_call(e->a, thunk);
+    emit_the_call(e, thunk);
 }
 
 static void emit_real_call(Emitter *e) {
@@ -193,23 +205,29 @@ static void emit_return_address_check(Emitter *e) {
     release(e, GPR_BIT(X86_RCX));
 }
 
-static void emit_return_instruction(Emitter *e) {
-    const Step *step = e->step;
-    bool pops_arguments = step->shape->operands_end < step->length;
-    if (uses_real_instruction(e) && !pops_arguments) {
-        come_to_rest(e, 0);
-        emit_table_return(e);
-        return;
-    }
+static void pop_return_address(Emitter *e, int argument_bytes) {
     restore(e, GPR_BIT(X86_RSP));
     emit_return_address_check(e);
     take(e, X86_R11);
     mark(e, MARK_GUEST);
     emit_pop(e->a, X86_R11);
     spoil(e, X86_R11);
-    if (pops_arguments)
-        emit_lea(e->a, X86_RSP,
-                 mem_at(X86_RSP, (uint16_t)shape_immediate(step->shape, step->bytes)));
+    if (argument_bytes)
+        emit_lea(e->a, X86_RSP, mem_at(X86_RSP, argument_bytes));
+}
+
+static void emit_return_instruction(Emitter *e) {
+    const Step *step = e->step;
+    int argument_bytes = (uint16_t)shape_immediate(step->shape, step->bytes);
+    if (uses_real_instruction(e) && (e->is_narrow || !argument_bytes)) {
+        come_to_rest(e, 0);
+        if (e->is_narrow)
+            emit_narrow_return(e, argument_bytes);
+        else
+            emit_table_return(e);
+        return;
+    }
+    (e->is_narrow ? emit_narrow_return_address_pop : pop_return_address)(e, argument_bytes);
     note_stack_moved(e);
     emit_taken_edge(e, false);
 }
@@ -224,6 +242,10 @@ static void emit_trap(Emitter *e) {
 }
 
 void emit_control_flow(Emitter *e) {
+    if (needs_emulation(e, e->step->shape, e->step->bytes)) {
+        emit_emulated_control_flow(e);
+        return;
+    }
     Value target;
     switch ((Flow)e->step->flow) {
     case FLOW_BRANCH:
@@ -255,12 +277,6 @@ void emit_control_flow(Emitter *e) {
         emit_repeat(e);
         break;
     case FLOW_FAR:
-        emit_emulation(e);
-        if (e->step->requests[POINT_TAKEN]) {
-            emit_requests(e, POINT_TAKEN);
-            emit_jump_to_value(e, &(Value){.kind = VALUE_SAVED_TARGET});
-        }
-        break;
     case FLOW_NEXT:
     case FLOW_SERIAL:
         break;

@@ -44,10 +44,12 @@ typedef struct {
     Point point;
     bool is_bare;       /* nothing is inserted anywhere, so a branch may enter at any step */
     bool is_stepped;    /* see VERSION_STEPPED */
+    bool is_narrow;     /* the guest's code is not 64-bit code */
     bool repeats_again; /* at POINT_AFTER of an iteration that is not the last */
     bool tool_ran;      /* more than counters, before the step at hand */
 
     Spills spills;
+    GprSet unused;     /* by narrow code, so never saved or restored */
     GprSet busy;       /* in use by the sequence being written */
     bool flags_matter; /* the guest's, at this point */
     Stretch stretch;
@@ -121,6 +123,7 @@ CacheAddress aside_begin_detached(Emitter *e, Aside *aside);
 
 /* exits.c */
 Key key_for(const Emitter *e, GuestAddress address, unsigned kind);
+Key key_in_version(const Emitter *e, GuestAddress address, unsigned version, unsigned kind);
 void add_link(Emitter *e, Label branch, LinkForm form, Key target);
 void emit_link(Emitter *e, Key target); /* comes to rest first */
 Exit *new_exit(Emitter *e, ExitKind kind, GuestAddress pc);
@@ -151,7 +154,29 @@ void emit_fall_through(Emitter *e);
 /* instruction.c */
 void emit_instruction(Emitter *e);
 void emit_string_operation(Emitter *e);
-void emit_emulation(Emitter *e);
+/* A taken register for the instruction's new operand. */
+Gpr take_address_register(Emitter *e, const Shape *shape, const uint8_t *bytes);
+/* May change `addend`. */
+Mem add_to_operand(Emitter *e, Mem memory, Gpr addend);
+/* True if the tool has given the explicit operand another address, which is then loaded. */
+bool takes_rewritten_address(Emitter *e, const Shape *shape, const uint8_t *bytes, Mem *memory);
+
+/* emulation.c */
+bool needs_emulation(const Emitter *e, const Shape *shape, const uint8_t *bytes);
+void emit_emulation(Emitter *e, const uint8_t *bytes, int length, bool resumes);
+void emit_emulated_control_flow(Emitter *e);
+
+/* widen.c */
+void emit_widened(Emitter *e, const Shape *shape, const uint8_t *bytes);
+Mem narrow_stack_slot(int offset);
+void emit_narrow_stack_move(Emitter *e, int bytes);
+
+/* narrow_calls.c: the real forms need the registers at rest. */
+Label emit_narrow_call(Emitter *e, CacheAddress target);
+void emit_narrow_return(Emitter *e, int argument_bytes);
+void emit_narrow_stack_back(Assembler *a); /* behind either of those */
+void emit_narrow_return_address_push(Emitter *e);
+void emit_narrow_return_address_pop(Emitter *e, int argument_bytes); /* into r11 */
 
 /* syscall.c */
 void emit_syscall(Emitter *e);
@@ -168,6 +193,7 @@ void emit_byte_check(Emitter *e);
 
 /* operands.c: `to` has been taken. None of these changes the flags. */
 void emit_value(Emitter *e, Gpr to, const Value *value);
+void emit_segment_base(Emitter *e, Gpr to, Segment segment);
 /* A register that holds the value: the guest's own if it is there, else a taken one. */
 Gpr value_in_register(Emitter *e, const Value *value);
 /* A branch that is taken unless the condition holds. */

@@ -2,6 +2,7 @@
  *
  * Each site jumps through a table by the target's low 16 bits, so the processor predicts each site
  * by itself. The entry then verifies the whole address. None of it touches the flags. */
+#include "core/engine.h"
 #include "x86/emit/emitter.h"
 #include "x86/features.h"
 
@@ -65,7 +66,7 @@ static void emit_checked_entry(Emitter *e, Key key) {
     add_entry(e, key);
     int64_t addend = expected_difference() - (int64_t)key_as(key, ENTRY_BODY);
     if (fits_int32(addend)) {
-        emit_lea_wide(a, X86_RCX, X86_R11, (int32_t)addend);
+        emit_lea_wide(a, X86_RCX, X86_R11, (int32_t)addend, 8);
     } else {
         emit_wide_constant(a, X86_RCX, addend);
         emit_lea(a, X86_RCX, mem_indexed(X86_RCX, X86_R11, 1));
@@ -81,28 +82,43 @@ static void emit_subtract_address(Assembler *a, GuestAddress address) {
     int64_t missing = expected_difference() - (int64_t)address;
     if (!fits_int32(missing)) {
         int32_t low = (int32_t)-address;
-        emit_lea_wide(a, X86_RCX, X86_RCX, low);
+        emit_lea_wide(a, X86_RCX, X86_RCX, low, 8);
         emit_byte_swap(a, X86_RCX);
         missing = expected_difference() - (int64_t)__builtin_bswap64(address + low);
     }
     do {
         int32_t part = missing < INT32_MIN ? INT32_MIN : (int32_t)missing;
-        emit_lea_wide(a, X86_RCX, X86_RCX, part);
+        emit_lea_wide(a, X86_RCX, X86_RCX, part, 8);
         missing -= part;
     } while (missing);
 }
 
-/*  lea rsp, [r11 + 8];  mov r11, rcx;  mov rcx, [rsp - 8];  (subtract, test);  mov rcx, r11  */
-void emit_return_entry(Emitter *e, GuestAddress address) {
-    Assembler *a = e->a;
-    CacheAddress miss = e->draft->generation->return_miss;
-    add_entry(e, key_of(address, 0, ENTRY_RETURN));
+/* These two leave rcx to be tested, and say which register has the guest's.
+ *
+ *  lea rsp, [r11 + 8];  mov r11, rcx;  mov rcx, [rsp - 8];  (subtract)  */
+static Gpr emit_pad_difference(Assembler *a, GuestAddress address) {
     emit_lea(a, X86_RSP, mem_at(X86_R11, 8));
     emit_move(a, X86_R11, X86_RCX);
     emit_load(a, X86_RCX, mem_at(X86_RSP, -8));
     emit_subtract_address(a, address);
+    return X86_R11;
+}
+
+/*  mov rsp, r8;  mov r9, rcx;  lea ecx, [r11 - address]  */
+static Gpr emit_narrow_pad_difference(Assembler *a, GuestAddress address) {
+    emit_narrow_stack_back(a);
+    emit_move(a, X86_R9, X86_RCX);
+    emit_lea_wide(a, X86_RCX, X86_R11, (int32_t)(expected_difference() - address), 4);
+    return X86_R9;
+}
+
+void emit_return_entry(Emitter *e, GuestAddress address) {
+    Assembler *a = e->a;
+    CacheAddress miss = e->draft->generation->return_miss;
+    add_entry(e, key_of(address, 0, ENTRY_RETURN));
+    Gpr kept = (e->is_narrow ? emit_narrow_pad_difference : emit_pad_difference)(a, address);
     Label mismatch = emit_miss_unless_expected(a, miss);
-    emit_move(a, X86_RCX, X86_R11);
+    emit_move(a, X86_RCX, kept);
     add_link(e, emit_jump(a, NULL), mismatch.end ? LINK_PAD_JUMP : LINK_JUMP,
              key_of(address, 0, ENTRY_BODY));
     if (mismatch.end) {
@@ -111,9 +127,13 @@ void emit_return_entry(Emitter *e, GuestAddress address) {
     }
 }
 
-/* The real call has pushed the address of its landing pad, and r11 holds the guest's. */
+/* The real call has pushed the address of its landing pad, and r11 holds the guest's. Real calls
+ * and returns are made only in MODE_OWN. */
 void emit_called_entry(Assembler *a) {
-    emit_store(a, mem_at(X86_RSP, 0), X86_R11);
+    if (engine_word_size() == 4)
+        emit_narrow_stack_back(a);
+    else
+        emit_store(a, mem_at(X86_RSP, 0), X86_R11);
 }
 
 void emit_entry(Emitter *e, Key key) {
@@ -135,9 +155,9 @@ void emit_entry(Emitter *e, Key key) {
 
 /* Flips the lowest bit of the constant. The one address that matches then has another slot. */
 void backend_retire_entry(CacheAddress code, unsigned kind) {
-    enum { IN_LEA = 3, IN_MOV = 2, IN_LANDING_PAD = 15, OPCODE_LEA = 0x8d };
+    enum { IN_LEA = 3, IN_MOV = 2, IN_LANDING_PAD = 15, IN_NARROW_PAD = 9, OPCODE_LEA = 0x8d };
     if (kind == ENTRY_CHECKED)
         code[code[1] == OPCODE_LEA ? IN_LEA : IN_MOV] ^= 1;
     else if (kind == ENTRY_RETURN)
-        code[IN_LANDING_PAD] ^= 1;
+        code[engine_word_size() == 4 ? IN_NARROW_PAD : IN_LANDING_PAD] ^= 1;
 }

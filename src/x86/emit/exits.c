@@ -6,10 +6,14 @@
 #include "x86/state.h"
 #include "x86/switch.h"
 
+Key key_in_version(const Emitter *e, GuestAddress address, unsigned version, unsigned kind) {
+    return key_of(key_address(address), version, kind) | mode_bits(key_mode(e->draft->key));
+}
+
 Key key_for(const Emitter *e, GuestAddress address, unsigned kind) {
     unsigned version = e->step->target_version;
     e->draft->generation->has_versions |= version;
-    return key_of(key_address(address), e->is_stepped ? VERSION_STEPPED : version, kind);
+    return key_in_version(e, address, e->is_stepped ? VERSION_STEPPED : version, kind);
 }
 
 void add_link(Emitter *e, Label branch, LinkForm form, Key target) {
@@ -108,6 +112,7 @@ static void emit_cursor_loaders(Assembler *a, Generation *generation) {
 void backend_prepare_generation(Generation *generation) {
     Assembler a = stub_assembler(generation, 1024);
     Spills resting = resting_spills(generation);
+    bool is_narrow = engine_word_size() == 4;
     if (resting.cursor)
         emit_cursor_loaders(&a, generation);
     generation->called_exit_gate = a.next;
@@ -120,10 +125,18 @@ void backend_prepare_generation(Generation *generation) {
     }
     generation->exit_gate = emit_gate(&a, cache_exit);
     generation->jump_miss = emit_gate(&a, jump_miss);
-    generation->return_miss = emit_gate(&a, return_miss);
+    generation->return_miss = emit_gate(&a, is_narrow ? narrow_return_miss : return_miss);
     generation->stubs.next = a.next;
     fill_table(generation, JUMP_TABLE_OFFSET, jump_miss);
-    fill_table(generation, RETURN_TABLE_OFFSET, return_table_miss);
+    fill_table(generation, RETURN_TABLE_OFFSET,
+               is_narrow ? narrow_return_table_miss : return_table_miss);
+}
+
+/* The engine and the tool write whole words. */
+static void prepare_narrow_state(Cpu *cpu) {
+    for (int gpr = 0; gpr <= X86_RDI; gpr++)
+        cpu->machine.gpr[gpr] = (uint32_t)cpu->machine.gpr[gpr];
+    cpu->gs_base = machine_gs_base();
 }
 
 void backend_resume_at(Thread *thread, CacheAddress code, const Exit *behind) {
@@ -134,4 +147,6 @@ void backend_resume_at(Thread *thread, CacheAddress code, const Exit *behind) {
     cpu->resume_with_cursor = code;
     cpu->resting_exit = generation->resting_exit_gate;
     cpu->saved_flags = flags_as_saved(cpu->machine.flags);
+    if (machine_word_size(&cpu->machine) < 8)
+        prepare_narrow_state(cpu);
 }

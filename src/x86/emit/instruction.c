@@ -6,7 +6,7 @@
 #include "x86/features.h"
 
 /* A register that the instruction is about to overwrite never has to be restored. */
-static Gpr take_address_register(Emitter *e, const Shape *shape, const uint8_t *bytes) {
+Gpr take_address_register(Emitter *e, const Shape *shape, const uint8_t *bytes) {
     GprSet usable = address_registers_for(shape, bytes) & ~e->busy & ~GPR_BIT(X86_RSP);
     GprSet overwritten = shape->effects.kills & ~shape->effects.reads & usable;
     Gpr gpr = take_scratch(e, overwritten ? overwritten : usable & ~touched_by(shape));
@@ -55,6 +55,27 @@ static void emit_rip_operand(Emitter *e, const Shape *shape, const uint8_t *byte
     }
 }
 
+Mem add_to_operand(Emitter *e, Mem memory, Gpr addend) {
+    if (memory.base == X86_NO_REGISTER) {
+        memory.base = addend;
+    } else if (memory.index == X86_NO_REGISTER) {
+        memory.index = addend;
+    } else {
+        emit_lea(e->a, addend, mem_indexed(memory.base, addend, 1));
+        memory.base = addend;
+    }
+    return memory;
+}
+
+bool takes_rewritten_address(Emitter *e, const Shape *shape, const uint8_t *bytes, Mem *memory) {
+    const Edit *edit = e->step->edit;
+    if (!edit || edit->address_word == NO_REWRITE || !has_memory_operand(shape, bytes))
+        return false;
+    *memory = mem_at(take_address_register(e, shape, bytes), 0);
+    emit_load(e->a, memory->base, WORD_SLOT(edit->address_word));
+    return true;
+}
+
 static Mem fs_base_slot(void) {
     return WORD_SLOT(WORD_FS_BASE);
 }
@@ -71,13 +92,8 @@ static void emit_fs_operand(Emitter *e, const Shape *shape, const uint8_t *bytes
         else
             emit_constant(e->a, offset, memory.displacement);
         memory = mem_indexed(base, offset, 1);
-    } else if (memory.base == X86_NO_REGISTER) {
-        memory.base = base;
-    } else if (memory.index == X86_NO_REGISTER) {
-        memory.index = base;
     } else {
-        emit_lea(e->a, base, mem_indexed(memory.base, base, 1));
-        memory.base = base;
+        memory = add_to_operand(e, memory, base);
     }
     memory.narrow = false;
     emit_with_operand(e, shape, bytes, memory);
@@ -114,11 +130,23 @@ static void emit_implicit_fs_operand(Emitter *e, const Shape *shape, const uint8
     e->spills.displaced &= ~GPR_BIT(pointer);
 }
 
+/* Some processors read the two strings of cmps in another order without the prefix, which shows
+ * when both fault. */
+static void emit_one_comparison(Emitter *e) {
+    take(e, X86_RCX);
+    spoil(e, X86_RCX);
+    emit_constant(e->a, X86_RCX, 1);
+    mark(e, MARK_GUEST);
+    emit_bytes(e->a, e->step->bytes, e->step->length);
+}
+
 /* One iteration of a rep instruction, which leaves rcx alone. */
 void emit_string_operation(Emitter *e) {
     const Step *step = e->step;
     if (step->shape->rewrite == REWRITE_FS_OPERAND)
         emit_implicit_fs_operand(e, step->shape, step->bytes);
+    else if (step->shape->effects.flags_written && step->shape->effects.reads & GPR_BIT(X86_RSI))
+        emit_one_comparison(e);
     else
         emit_without_prefixes(e, step->shape, step->bytes, true);
     release(e, ANY_GPR);
@@ -133,38 +161,12 @@ static void emit_read_fs_base(Emitter *e, const Shape *shape, const uint8_t *byt
         emit_bytes(e->a, bytes, shape->length); /* to fault as it would */
 }
 
-static bool has_requests_afterwards(const Step *step) {
-    return step->requests[step->flow == FLOW_FAR ? POINT_TAKEN : POINT_AFTER];
-}
-
-static void emit_emulation_of(Emitter *e, const uint8_t *bytes, int length, bool resumes) {
-    Exit *exit = new_exit(e, EXIT_EMULATE, next_address(e->step) - length);
-    exit->length = length;
-    exit->bytes = memcpy(cache_take_data(e->draft->generation, length), bytes, length);
-    tally_close(e);
-    if (resumes)
-        emit_resumed_exit(e, exit);
-    else
-        emit_exit(e, exit);
-}
-
-void emit_emulation(Emitter *e) {
-    emit_emulation_of(e, e->step->bytes, e->step->length, has_requests_afterwards(e->step));
-}
-
-/* While the guest steps itself, its trap flag exists only in the Machine. */
-static bool is_emulated(const Emitter *e, const Shape *shape) {
-    return shape->rewrite == REWRITE_EMULATE ||
-           (e->is_stepped &&
-            (shape->mnemonic == ZYDIS_MNEMONIC_PUSHFQ || shape->mnemonic == ZYDIS_MNEMONIC_PUSHF));
-}
-
 static void emit_rewritten(Emitter *e, const Shape *shape, const uint8_t *bytes) {
-    const Edit *edit = e->step->edit;
-    if (edit && edit->address_word != NO_REWRITE && has_memory_operand(shape, bytes)) {
-        Gpr address = take_address_register(e, shape, bytes);
-        emit_load(e->a, address, WORD_SLOT(edit->address_word));
-        emit_with_operand(e, shape, bytes, mem_at(address, 0));
+    Mem memory;
+    if (e->is_narrow) {
+        emit_widened(e, shape, bytes);
+    } else if (takes_rewritten_address(e, shape, bytes, &memory)) {
+        emit_with_operand(e, shape, bytes, memory);
     } else if (shape->rewrite == REWRITE_RIP_OPERAND) {
         emit_rip_operand(e, shape, bytes);
     } else if (shape->rewrite == REWRITE_READ_FS_BASE) {
@@ -192,8 +194,8 @@ void emit_instruction(Emitter *e) {
                    "that this operand can have",
                    e->step->address);
     }
-    if (is_emulated(e, shape)) {
-        emit_emulation_of(e, bytes, shape->length, true);
+    if (needs_emulation(e, shape, bytes)) {
+        emit_emulation(e, bytes, shape->length, true);
         return;
     }
     /* The word that holds a rewritten address may be a register of the guest's. */

@@ -18,14 +18,22 @@ static Gpr source(Emitter *e, Gpr gpr, Gpr to) {
     return gpr;
 }
 
+void emit_segment_base(Emitter *e, Gpr to, Segment segment) {
+    if (segment == SEGMENT_FS)
+        emit_load(e->a, to, WORD_SLOT(WORD_FS_BASE));
+    else if (e->is_narrow)
+        emit_load_extended(e->a, to, CPU_SLOT(gs_base), 4);
+    else
+        emit_read_gs_base(e->a, to);
+}
+
 static void add_segment_base(Emitter *e, Gpr to, Segment segment) {
     Gpr base = take_scratch(e, ANY_GPR);
     spoil(e, base);
-    if (segment == SEGMENT_FS)
-        emit_load(e->a, base, WORD_SLOT(WORD_FS_BASE));
-    else
-        emit_read_gs_base(e->a, base);
-    emit_lea(e->a, to, mem_indexed(to, base, 1));
+    emit_segment_base(e, base, segment);
+    Mem sum = mem_indexed(to, base, 1);
+    sum.narrow = e->is_narrow;
+    emit_lea(e->a, to, sum);
 }
 
 /* An operand for the access. It may use `to`, and leaves its registers busy. */
@@ -126,18 +134,19 @@ void emit_value(Emitter *e, Gpr to, const Value *value) {
     e->busy = busy;
 }
 
-static Gpr register_holding(const Value *value) {
+static Gpr register_holding(const Emitter *e, const Value *value) {
+    int whole = e->is_narrow ? 4 : 8;
     const MemoryAccess *access = &value->access;
-    if (value->kind == VALUE_WORD && value->index < X86_GPR_COUNT && value->bytes == 8)
+    if (value->kind == VALUE_WORD && value->index < X86_GPR_COUNT && value->bytes >= whole)
         return value->index;
     bool is_base = value->kind == VALUE_ADDRESS && access->index == X86_NO_REGISTER &&
-                   !access->displacement && access->address_bytes == 8 &&
+                   !access->displacement && access->address_bytes == whole &&
                    access->segment == SEGMENT_FLAT;
     return is_base ? access->base : X86_NO_REGISTER;
 }
 
 Gpr value_in_register(Emitter *e, const Value *value) {
-    Gpr gpr = register_holding(value);
+    Gpr gpr = register_holding(e, value);
     if (gpr != X86_NO_REGISTER)
         return source(e, gpr, X86_NO_REGISTER);
     gpr = take_scratch(e, ANY_GPR);

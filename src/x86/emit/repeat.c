@@ -21,7 +21,8 @@ static bool must_iterate(const Emitter *e) {
     if (e->is_stepped || step->shape->rewrite != REWRITE_NONE || step->requests[POINT_AFTER])
         return true;
     if (e->plan->repeating)
-        return e->tool_ran || (e->stretch.tally && step->shape->address_bytes != 8);
+        return e->tool_ran ||
+               (e->stretch.tally && step->shape->address_bytes != e->plan->word_size);
     return step->requests[POINT_BEFORE] || hooks.sees_blocks;
 }
 

@@ -9,16 +9,16 @@
 
 static const Result STORED_RESULT = {X86_NO_REGISTER, ALWAYS};
 
-static bool has_simple_values(const Request *request) {
+static bool has_simple_values(const Plan *plan, const Request *request) {
     for (int i = 0; i < request->value_count; i++)
-        if (!value_is_simple(&request->values[i]))
+        if (!value_is_simple(plan, &request->values[i]))
             return false;
     return true;
 }
 
-static bool needs_engine(const Request *request) {
+static bool needs_engine(const Plan *plan, const Request *request) {
     return !options.inline_calls || request->invoke || request->result_word == WORD_FLAGS ||
-           !has_simple_values(request);
+           !has_simple_values(plan, request);
 }
 
 static bool values_read_flags(const Request *request) {
@@ -44,7 +44,7 @@ static void prepare_request(Plan *plan, const Step *step, Point point, Request *
         cache_favour_cursor(request->cursor_word);
     bool is_plain_call = request->kind == REQUEST_CALL && request->guard == GUARD_NONE &&
                          !request->predicated && request->result_word == NO_RESULT;
-    if (is_plain_call && options.merge_counters && !needs_engine(request))
+    if (is_plain_call && options.merge_counters && !needs_engine(plan, request))
         request->counting = routine_counting(routine_for(request->function), request, plan->arena);
 }
 
@@ -102,7 +102,8 @@ static void store_result(Emitter *e, const Request *request, Gpr result) {
     if (request->result_word == NO_RESULT)
         return;
     evict_cursor(e);
-    emit_store(e->a, WORD_SLOT(request->result_word), result);
+    bool is_narrow = e->is_narrow && request->result_word < X86_GPR_COUNT;
+    emit_store_part(e->a, WORD_SLOT(request->result_word), result, is_narrow ? 4 : 8);
     if (request->result_word < X86_GPR_COUNT) {
         e->spills.saved |= GPR_BIT(request->result_word);
         spoil(e, request->result_word);
@@ -110,7 +111,7 @@ static void store_result(Emitter *e, const Request *request, Gpr result) {
 }
 
 static Result emit_call_request(Emitter *e, const Request *request) {
-    if (needs_engine(request) || !can_call_lightly(request)) {
+    if (needs_engine(e->plan, request) || !can_call_lightly(request)) {
         emit_full_call(e, request);
         return STORED_RESULT;
     }
@@ -138,8 +139,8 @@ static void emit_version_case(Emitter *e, const Request *request) {
     release(e, ANY_GPR);
     Aside aside = aside_begin(e, IF_EQUAL);
     e->draft->generation->has_versions = true;
-    emit_link(e, key_of(e->step->address, request->values[2].constant,
-                        e->plan->repeating ? ENTRY_REPEAT : ENTRY_BODY));
+    emit_link(e, key_in_version(e, e->step->address, request->values[2].constant,
+                                e->plan->repeating ? ENTRY_REPEAT : ENTRY_BODY));
     aside_end(e, aside);
 }
 
@@ -156,7 +157,7 @@ static Result emit_unguarded(Emitter *e, const Request *request) {
         emit_version_case(e, request);
     else if (request->kind == REQUEST_CALL)
         result = emit_call_request(e, request);
-    else if (needs_engine(request))
+    else if (needs_engine(e->plan, request))
         emit_full_call(e, request);
     else
         emit_inlined_fill(e, request);

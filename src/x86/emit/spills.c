@@ -17,14 +17,14 @@ void evict_cursor(Emitter *e) {
 void restore(Emitter *e, GprSet set) {
     if (set & e->spills.cursor)
         evict_cursor(e);
-    FOR_EACH_GPR(gpr, set & e->spills.displaced) {
+    FOR_EACH_GPR(gpr, set & e->spills.displaced & ~e->unused) {
         emit_load(e->a, gpr, WORD_SLOT(gpr));
     }
     e->spills.displaced &= ~set;
 }
 
 static void save(Emitter *e, GprSet set) {
-    FOR_EACH_GPR(gpr, set & ~e->spills.saved) {
+    FOR_EACH_GPR(gpr, set & ~e->spills.saved & ~e->unused) {
         emit_store(e->a, WORD_SLOT(gpr), gpr);
     }
     e->spills.saved |= set;
@@ -47,6 +47,7 @@ Gpr take_scratch(Emitter *e, GprSet allowed) {
     GprSet candidates = allowed & ~e->busy & ~GPR_BIT(X86_RSP);
     ENGINE_CHECK(candidates, "no free register at %#lx", e->step->address);
     candidates = narrowed(candidates, ~e->spills.cursor);
+    candidates = narrowed(candidates, e->unused);
     candidates = narrowed(candidates, ~touched_by(e->step->shape));
     candidates = narrowed(candidates, e->spills.displaced);
     int end =

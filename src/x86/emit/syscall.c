@@ -8,6 +8,17 @@ static void emit_syscall_exit(Emitter *e, SyscallAbi abi) {
     emit_exit(e, exit);
 }
 
+static void emit_the_instruction(Emitter *e) {
+    if (e->is_narrow)
+        restore(e, GPR_BIT(X86_RCX));
+    mark(e, MARK_SYSCALL);
+    emit_bytes(e->a, e->step->bytes, e->step->length);
+    if (e->is_narrow)
+        emit_extend(e->a, X86_RAX, X86_RAX, 4);
+    else
+        emit_constant(e->a, X86_RCX, next_address(e->step));
+}
+
 /*  movzx ecx, ax;  movzx ecx, byte [shortcuts + rcx];  jrcxz engine;  syscall;  mov rcx, next  */
 static void emit_shortcut(Emitter *e) {
     GuestAddress next = next_address(e->step);
@@ -27,9 +38,7 @@ static void emit_shortcut(Emitter *e) {
     Label no_shortcut = emit_counted_jump(e->a, OPCODE_JRCXZ, false);
     Spills before = e->spills;
 
-    mark(e, MARK_SYSCALL);
-    emit_bytes(e->a, e->step->bytes, e->step->length);
-    emit_constant(e->a, X86_RCX, next);
+    emit_the_instruction(e);
     e->spills = (Spills){0};
     mark_boundary_at(e, next);
     emit_link(e, key_of(next, 0, ENTRY_BODY));
@@ -40,8 +49,9 @@ static void emit_shortcut(Emitter *e) {
 
 void emit_syscall(Emitter *e) {
     bool is_interrupt = e->step->shape->mnemonic == ZYDIS_MNEMONIC_INT;
-    if (!is_interrupt && e->step->length == SYSCALL_BYTES && !key_version(e->draft->key) &&
-        !hooks.syscall_entry && !hooks.syscall_exit)
+    if (is_interrupt == e->is_narrow && e->plan->mode == MODE_OWN &&
+        e->step->length == SYSCALL_BYTES && !key_version(e->draft->key) && !hooks.syscall_entry &&
+        !hooks.syscall_exit)
         emit_shortcut(e);
     emit_syscall_exit(e, is_interrupt ? SYSCALL_ABI_32 : SYSCALL_ABI_64);
 }

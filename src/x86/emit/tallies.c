@@ -111,7 +111,7 @@ static bool has_more_than_counters(const Request *request) {
 static bool ends_stretch(const Emitter *e, int index) {
     const Step *step = &e->plan->steps[index];
     return step->flow != FLOW_NEXT || step->edit || e->draft->restartable.end ||
-           step->shape->rewrite == REWRITE_EMULATE || index + 1 == e->checked_until ||
+           needs_emulation(e, step->shape, step->bytes) || index + 1 == e->checked_until ||
            index + 1 == e->plan->step_count || has_more_than_counters(step->requests[POINT_AFTER]);
 }
 

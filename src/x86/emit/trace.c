@@ -55,6 +55,7 @@ static bool emit_step(Emitter *e) {
 
 static bool is_only_copied(const Emitter *e, const Step *step) {
     return step->flow == FLOW_NEXT && step->shape->rewrite == REWRITE_NONE && !e->is_stepped &&
+           e->plan->mode < MODE_SEGMENTED &&
            !(touched_by(step->shape) & (e->spills.saved | e->spills.displaced));
 }
 
@@ -139,6 +140,8 @@ void backend_translate(Draft *draft) {
     e->draft = draft;
     e->plan = draft->plan;
     e->is_stepped = key_version(draft->key) == VERSION_STEPPED;
+    e->is_narrow = backend_word_size(key_mode(draft->key)) < 8;
+    e->unused = e->is_narrow ? (GprSet)-GPR_BIT(X86_R8) : 0;
     e->spills = resting_spills(draft->generation);
     draft->link_count = draft->entry_count = 0;
     draft->continues = false;

@@ -1,0 +1,73 @@
+/* The kernel's interface for 32-bit programs. Most of its calls pass through int 0x80, or share a
+ * handler with their x86-64 equivalent; the files of this folder convert what differs. */
+#pragma once
+
+#include <asm/ldt.h>
+#include <signal.h>
+
+#include "linux/signal/state.h"
+#include "linux/syscall.h"
+
+/* Those that the engine names. table.c has the rest. */
+enum {
+    I386_SOCKETCALL = 102,
+    I386_SIGRETURN = 119,
+    I386_PRCTL = 172,
+    I386_RT_SIGRETURN = 173,
+    I386_RT_SIGACTION = 174,
+    I386_MMAP2 = 192,
+    I386_SET_THREAD_AREA = 243,
+    I386_GET_THREAD_AREA = 244,
+    I386_SECCOMP = 354,
+};
+
+/* For the engine's own needs, like RAW_SYSCALL. Pointers have to be low ones. */
+long i386_raw_syscall(long number, const uint64_t arguments[6]);
+#define I386_RAW_SYSCALL(number, ...) i386_raw_syscall(number, (const uint64_t[6]){__VA_ARGS__})
+
+/* table.c */
+long i386_equivalent(long number);           /* the x86-64 call's number, or NO_EQUIVALENT */
+SyscallHandler *i386_converter(long number); /* null if the equivalent's handler will do */
+/* The x86-64 call that a converter makes in place of `call`. */
+#define WIDENED_CALL(call, name, ...)                                                              \
+    (&(Syscall){(call)->thread, SYSCALL_ABI_64, SYS_##name, {__VA_ARGS__}, 0, call})
+
+/* low_memory.c: a buffer below 4 GiB for the calling thread, which the next call takes back. */
+enum { LOW_BUFFER_BYTES = 36 << 10 };
+void *low_buffer(void);
+/* Where the kernel would put it for a 32-bit program, or a negative errno. */
+long low_map(GuestAddress hint, size_t size, int protection, int flags);
+
+/* calls.c */
+SyscallHandler convert_mmap, convert_ipc, convert_exec, convert_getrlimit, convert_setrlimit;
+
+/* thread_area.c */
+bool thread_area_read(unsigned entry, struct user_desc *area);
+SyscallHandler convert_clone, handle_descriptor_change;
+
+/* signal_calls.c */
+SyscallHandler convert_rt_sigaction, convert_sigaction, convert_signal, convert_sigaltstack,
+    convert_sigprocmask, convert_sgetmask, convert_ssetmask, convert_sigpending, convert_sigsuspend;
+void i386_set_real_action(int number, const Action *action);
+
+/* frame.c: as their namesakes in signal/state.h. */
+bool i386_frame_push(Thread *thread, const Caught *caught, const Action *action);
+long i386_frame_pop(Thread *thread, bool has_info);
+_Noreturn void i386_frame_go_native(Thread *thread, SignalSet mask);
+void i386_describe_signal(const siginfo_t *info, void *narrow); /* of the same size */
+
+/* vdso.c: the kernel has only one vDSO for a process, so a launched program gets ours. */
+typedef struct {
+    GuestAddress start, entry, signal_return, rt_signal_return;
+    bool is_ours;
+} Vdso;
+
+extern Vdso i386_vdso; /* zeroed if there is none */
+void i386_vdso_map(void);
+/* For the kernel's, in an attached process. */
+void i386_vdso_adopt(GuestAddress start);
+
+/* start.c */
+/* What exec does for a 32-bit program before it maps anything. Returns the top of its stack. */
+GuestAddress i386_prepare_process(bool states_stack_rights, size_t stack_bytes, uint32_t random);
+GuestAddress i386_program_place(uint32_t random); /* for a position-independent one */
