@@ -1,17 +1,15 @@
 #include "linux/restartable.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <linux/rseq.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 
 #include "base/fail.h"
 #include "core/system.h"
 #include "core/thread.h"
-
-enum { MAX_HEADERS = 128, MAX_NAME_BYTES = 4096 };
+#include "image/elf/elf_file.h"
+#include "image/file_copy.h"
 
 /* The descriptors are read from memory at each use, since the guest's loader relocates them. */
 typedef struct Module {
@@ -22,52 +20,32 @@ typedef struct Module {
 
 static Module *modules; /* under the engine lock */
 
-static bool read_at(int descriptor, void *to, size_t size, uint64_t offset) {
-    return RAW_SYSCALL(SYS_pread64, descriptor, to, size, offset) == (long)size;
-}
-
-static bool find_table(int descriptor, const Elf64_Ehdr *file, Elf64_Shdr *table) {
-    static const char wanted[] = "__rseq_cs";
-    Elf64_Shdr sections[MAX_HEADERS] = {0};
-    char names[MAX_NAME_BYTES];
-    if (file->e_shnum > MAX_HEADERS || file->e_shstrndx >= file->e_shnum ||
-        !read_at(descriptor, sections, file->e_shnum * sizeof *sections, file->e_shoff))
-        return false;
-    size_t size = sections[file->e_shstrndx].sh_size;
-    if (size > sizeof names ||
-        !read_at(descriptor, names, size, sections[file->e_shstrndx].sh_offset))
-        return false;
-    for (int i = 0; i < file->e_shnum; i++) {
-        *table = sections[i];
-        if (table->sh_name + sizeof wanted <= size &&
-            !memcmp(names + table->sh_name, wanted, sizeof wanted))
-            return true;
-    }
-    return false;
+static void add_module(Module added) {
+    Module *module = must_have(malloc(sizeof *module));
+    engine_lock();
+    *module = added;
+    module->next = modules;
+    modules = module;
+    engine_unlock();
 }
 
 /* `start` is where file offset `*offset` is mapped, or with a null offset the file's bias. */
 static void note(int descriptor, GuestAddress start, const uint64_t *offset) {
-    Elf64_Ehdr file = {0};
-    Elf64_Shdr table;
-    Elf64_Phdr segment = {0};
-    if (!read_at(descriptor, &file, sizeof file, 0) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
-        file.e_ident[EI_CLASS] != ELFCLASS64 || !find_table(descriptor, &file, &table))
-        return;
-    for (int i = 0; i < file.e_phnum; i++) {
-        if (!read_at(descriptor, &segment, sizeof segment, file.e_phoff + i * sizeof segment) ||
-            segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
+    FileCopy copy = file_copy_of_descriptor(descriptor);
+    ElfFile file = elf_file(copy.bytes);
+    Elf64_Shdr table = elf_section_named(&file, "__rseq_cs");
+    for (size_t i = 0; table.sh_size && i < file.segment_count; i++) {
+        Elf64_Phdr segment = elf_segment_header(&file, i);
+        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
             (offset && *offset != align_down(segment.p_offset, PAGE_BYTES)))
             continue;
         GuestAddress bias = offset ? start - align_down(segment.p_vaddr, PAGE_BYTES) : start;
-        Module *module = must_have(malloc(sizeof *module));
-        engine_lock();
-        *module =
-            (Module){modules, bias + segment.p_vaddr, bias + segment.p_vaddr + segment.p_memsz,
-                     bias + table.sh_addr, table.sh_size / sizeof(struct rseq_cs)};
-        modules = module;
-        engine_unlock();
+        add_module((Module){.code_start = bias + segment.p_vaddr,
+                            .code_end = bias + segment.p_vaddr + segment.p_memsz,
+                            .table = bias + table.sh_addr,
+                            .count = table.sh_size / sizeof(struct rseq_cs)});
     }
+    file_copy_release(&copy);
 }
 
 void rseq_note_mapping(int descriptor, GuestAddress start, uint64_t offset) {
