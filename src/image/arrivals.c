@@ -111,22 +111,12 @@ static bool is_complete(const Arrival *arrival) {
     return true;
 }
 
-/* Wine's loader leaves the part of the program to the first PE file that is no DLL. */
-static Image *list_as_loaded(Image *image, const char *path) {
-    if (image_is_pe(image) && image->kind == KIND_FIXED &&
-        (!loaded_images.first || loaded_images.first->role != ROLE_PROGRAM))
-        image->role = ROLE_PROGRAM;
-    if (image->bias && image->format->relocate)
-        image->format->relocate(image);
-    return image_add(image, path, STATE_LOADED);
-}
-
 static Image *settle(Arrival **link) {
     Arrival *arrival = *link;
     *link = arrival->next;
     Image *image = NULL;
     if (is_complete(arrival))
-        image = list_as_loaded(arrival->image, arrival->path);
+        image = image_add(arrival->image, arrival->path, STATE_LOADED);
     else
         image_discard(arrival->image);
     free(arrival->path);

@@ -102,10 +102,20 @@ static Image *prefer_earlier_load(Image *image, const char *name) {
     return earlier;
 }
 
+/* Wine's loader leaves the part of the program to the first PE file that is no DLL. */
+static Image *prepare_load(Image *image, const char *name) {
+    if (image_is_pe(image) && image->kind == KIND_FIXED &&
+        (!loaded_images.first || loaded_images.first->role != ROLE_PROGRAM))
+        image->role = ROLE_PROGRAM;
+    if (image->bias && image->format->relocate)
+        image->format->relocate(image);
+    return image->role == ROLE_PROGRAM ? image : prefer_earlier_load(image, name);
+}
+
 Image *image_add(Image *image, const char *name, ImageState state) {
     image->name = image_keep_text(image, name, strlen(name), "");
     if (state == STATE_LOADED)
-        image = prefer_earlier_load(image, name);
+        image = prepare_load(image, name);
     image->state = state;
     image->number = numbering_add(&image_numbers, image);
     image->is_announced = false;

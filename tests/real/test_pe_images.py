@@ -8,16 +8,18 @@ import harness
 import windows
 from real import PROGRAMS
 
-sys.path += [str(harness.TESTS / "pe"), str(harness.TESTS / "tools")]
+sys.path += [str(harness.TESTS / folder) for folder in ("attach", "pe", "tools")]
 import pe_files  # noqa: E402
+import targets  # noqa: E402
 from pe_files import described  # noqa: E402
 from sources import line_of  # noqa: E402
 
 SOURCE = PROGRAMS / "windows_calls.c"
+PROGRAM_BASES = {64: 0x140000000, 32: 0x400000}
 LOADS, CALLS = 2, 2 * 3 * 1000
 
 
-class Images(windows.TestCase):
+class Images(windows.TestCase, targets.TestCase):
     def setUp(self):
         super().setUp()
         self.folder = self.scratch()
@@ -56,6 +58,32 @@ class Images(windows.TestCase):
             "load library.dll", "weigh(1, 2, 3, 4, 5, 6)", "blend(1, 2.5, 3, 4.5, 5.5, 6) = 88.5",
             "spread(1, 2, 3) = 321", "unload library.dll"] * LOADS)
         self.assertEqual(lines[-1], f"calls {CALLS}")
+
+    def test_dll_that_cannot_have_its_base(self):
+        self.library = self.build(pe_files.HERE / "library.c", "-shared", "-Wl,--kill-at",
+                                  f"-Wl,--image-base={PROGRAM_BASES[self.bits]:#x}", suffix=".dll")
+        lines = self.hooked("watch").stderr.splitlines()
+        self.assertEqual((lines.count("load library.dll moved"), lines[-1]),
+                         (LOADS, f"calls {CALLS}"))
+
+    def test_dll_that_is_cut_short(self):
+        whole = self.library.read_bytes()
+        for size in 0x100, 0x900:
+            (self.folder / "cut.dll").write_bytes(whole[:size])
+            result = self.run_tool(harness.build_tool(pe_files.HERE / "hooks.c"),
+                                   command=[self.program, "cut.dll"])
+            self.assertIn("no library", result.stdout)
+            self.assertNotIn("cut.dll", result.stderr)
+
+    def test_attach_finds_the_images(self):
+        process = self.spawn("wine", self.program, self.library, "wait", env=windows.environment())
+        while not targets.read_line(process.stdout).startswith("waiting"):
+            self.assertIsNone(process.poll())
+        log = self.attach(process, tool=harness.build_tool(pe_files.HERE / "hooks.c"))
+        process.communicate(b"\n", timeout=harness.TIMEOUT)
+        first, *others = log.read_text().splitlines()
+        self.assertEqual((process.returncode, first), (0, "load windows_calls.exe main first"))
+        self.assertLess({"load ntdll.dll", "load kernel32.dll", "load msvcrt.dll"}, set(others))
 
     def test_replacement(self):
         for mode, spread in ("replace", 123), ("probe", 321):
@@ -137,6 +165,7 @@ class Images(windows.TestCase):
         for pattern in r"fault;.*;step_over", r"open_missing;CreateFileW;.*NtCreateFile;.*;NtCreateFile":
             self.assertTrue(any(re.fullmatch(pattern, stack) for stack in stacks), pattern)
         self.assertNotIn("[generated]", functions)
+        self.assertEqual(report["command"][0], str(self.program))
 
     def test_coverage(self):
         self.run_tool("coverage", "-lcov", "lines")
@@ -144,7 +173,7 @@ class Images(windows.TestCase):
                     if f"SF:{SOURCE}\n" in each]
         self.assertIn(f"\nDA:{line_of(SOURCE, 'reached')},1\n", record)
         self.assertIn(f"\nDA:{line_of(SOURCE, 'missed')},0\n", record)
-        self.assertEqual(re.findall(r"FNDA:0,(\w+)", record), ["never_called"])
+        self.assertEqual(re.findall(r"FNDA:0,(\w+)", record), ["never_called", "wait_for_input"])
 
     def traced(self, *names):
         events = self.report("calltrace", *(word for name in names for word in ("-function", name)))

@@ -9,6 +9,7 @@
 #include "core/code_map.h"
 #include "core/engine.h"
 #include "host/host.h"
+#include "image/pe/pe_file.h"
 #include "linux/attach/attach.h"
 #include "linux/attach/maps.h"
 #include "linux/identity/identity.h"
@@ -53,6 +54,25 @@ static bool find_bias(const Maps *maps, const Mapping *head, GuestAddress *bias)
     return false;
 }
 
+/* Wine maps at least the headers, and may have read the code into memory of its own. */
+static bool find_pe_bias(const Maps *maps, const Mapping *head, GuestAddress *bias) {
+    char mark[2];
+    if (head->offset || head->path[0] != '/' || head->is_shared || head->is_deleted ||
+        !guest_read(mark, head->start, sizeof mark) || memcmp(mark, "MZ", sizeof mark) != 0)
+        return false;
+    FileCopy file = file_copy_of_path(head->path);
+    PeFile pe = pe_file(file.bytes);
+    bool is_loaded = false;
+    for (size_t i = 0; pe.word_size == engine_word_size() && i < pe.section_count; i++) {
+        PeSection section = pe_section(&pe, i);
+        const Mapping *code = mapping_at(maps, head->start + section.rva);
+        is_loaded |= section.flags & PE_SECTION_EXECUTE && code && code->is_executable;
+    }
+    file_copy_release(&file);
+    *bias = head->start - pe.base;
+    return is_loaded;
+}
+
 static const char *path_of_image(const Mapping *head) {
     if (!head->is_deleted)
         return must_have(strdup(head->path));
@@ -95,7 +115,7 @@ void attach_survey(LoadedProgram *loaded) {
         if (mapping->start >= first_kernel_address || host_memory_is_noted(mapping->start))
             continue;
         note_code(mapping);
-        if (!find_bias(&maps, mapping, &bias))
+        if (!find_bias(&maps, mapping, &bias) && !find_pe_bias(&maps, mapping, &bias))
             continue;
         LoadedFile *file = &loaded->program;
         if (program && mapping->inode == program->inode && !strcmp(mapping->path, program->path)) {

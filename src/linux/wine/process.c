@@ -7,6 +7,7 @@
 #include "core/cache.h"
 #include "core/system.h"
 #include "core/thread.h"
+#include "image/image.h"
 #include "linux/memory/discover.h"
 #include "linux/wine/wine.h"
 
@@ -19,12 +20,6 @@ static bool is_among(const char *name, size_t length, const char *const *names, 
     return false;
 }
 
-static bool is_loader(const char *path) {
-    static const char *const names[] = {"wine", "wine64", "wine-preloader", "wine64-preloader"};
-    const char *name = basename(path);
-    return is_among(name, strlen(name), names, COUNT_OF(names));
-}
-
 /* Without this variable the loader only execs itself again, with it. */
 static bool is_last_exec(void) {
     static const char mark[] = "WINELOADERNOEXEC=";
@@ -35,7 +30,7 @@ static bool is_last_exec(void) {
 }
 
 void wine_start(Thread *thread) {
-    is_guest = is_loader(options.program_file) && is_last_exec();
+    is_guest = is_wine_loader(options.program_file) && is_last_exec();
     thread->is_in_prelude = thread->is_uninstrumented = is_guest && options.tool_file;
 }
 
@@ -86,10 +81,10 @@ bool wine_starts_service(const ExecRequest *request) {
         "conhost", "explorer", "plugplay", "rpcss",      "services",
         "svchost", "wineboot", "winedbg",  "winedevice", "winemenubuilder",
     };
-    if (!is_guest || !is_loader(request->path))
+    if (!is_guest || !is_wine_loader(request->path))
         return false;
     int word = 1;
-    while (word < request->argument_count && is_loader(request->arguments[word]))
+    while (word < request->argument_count && is_wine_loader(request->arguments[word]))
         word++;
     if (word >= request->argument_count)
         return false;

@@ -21,6 +21,10 @@ SEPARATE DWORD WINAPI call_often(void *unused) {
 
 SEPARATE void use_library(const char *path) {
     HMODULE library = LoadLibraryA(path);
+    if (!library) {
+        puts("no library");
+        return;
+    }
     twice_next = (void *)GetProcAddress(library, "twice_next");
     int(__stdcall * weigh)(int, int, int, int, int, int) = (void *)GetProcAddress(library, "weigh");
     double (*blend)(int, double, int, float, double, int) =
@@ -81,6 +85,12 @@ SEPARATE void never_called(void) {
     sink--; /* missed */
 }
 
+SEPARATE void wait_for_input(void) {
+    puts("waiting");
+    fflush(stdout);
+    leaf(getchar());
+}
+
 int main(int argc, char **argv) {
     for (int i = 0; i < LOADS; i++)
         use_library(argv[1]); /* reached */
@@ -89,6 +99,8 @@ int main(int argc, char **argv) {
     printf("fault %d\n", fault(3));
     printf("leap %d\n", catch_leap());
     if (argc > 2)
+        wait_for_input();
+    if (argc > 3)
         never_called();
     return 0;
 }
