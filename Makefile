@@ -18,7 +18,8 @@ REAL_TEST_PACKAGES := $(TEST_PACKAGES) $(WINDOWS_PACKAGES) \
                       afl++ libpython3.11-testsuite default-jdk-headless nodejs \
                       golang-go luajit git redis-server
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy flake8 mypy shellcheck
-BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) zstd luajit nodejs libjxl-tools afl++
+BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) $(WINDOWS_PACKAGES) zstd luajit nodejs \
+                  libjxl-tools afl++
 
 BUILD := cmake --build build --parallel $(shell nproc)
 
@@ -55,6 +56,7 @@ bench:
 	$(call prepare,$(BENCH_PACKAGES))
 	bench/run.py $(ARGS)
 	$(if $(ARGS),,bench/fuzzing.py)
+	$(if $(ARGS),,bench/wine.py)
 
 clean:
 	rm -rf build
