@@ -3,17 +3,18 @@
 #ifndef HATPIN_USTAT_H
 #define HATPIN_USTAT_H
 
-/* They define struct file_handle themselves. */
-#define file_handle hatpin_libc_file_handle
-#include <fcntl.h>
-#undef file_handle
-#include <sys/sem.h>
-
 struct ustat {
     int f_tfree;
     unsigned long f_tinode;
     char f_fname[6], f_fpack[6];
 };
+
+/* Those for i386 are older than PinCRT. The others define struct file_handle themselves. */
+#ifndef TARGET_IA32
+#define file_handle hatpin_libc_file_handle
+#include <fcntl.h>
+#undef file_handle
+#include <sys/sem.h>
 
 union semun {
     int val;
@@ -21,5 +22,6 @@ union semun {
     unsigned short *array;
     struct seminfo *__buf;
 };
+#endif
 
 #endif

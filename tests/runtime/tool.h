@@ -27,7 +27,7 @@ static inline void instrument_mark(INS ins, VOID *functions) {
     int number = mark_number(ins);
     if (number)
         INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)((MarkFunction **)functions)[number],
-                       IARG_CONTEXT, IARG_THREAD_ID, IARG_REG_VALUE, REG_RDI, IARG_END);
+                       IARG_CONTEXT, IARG_THREAD_ID, IARG_REG_VALUE, REG_GDI, IARG_END);
 }
 
 /* Mark N calls functions[N]. */
