@@ -4,7 +4,12 @@
 #include <asm/unistd_32.h>
 
 /* The tool's own calls go to the 64-bit call of the same name. */
-#pragma redefine_extname syscall hatpin32_syscall
+#ifndef __ASSEMBLER__
+#include <sys/cdefs.h>
+__BEGIN_DECLS
+extern long __REDIRECT_NTH(syscall, (long number, ...), hatpin32_syscall);
+__END_DECLS
+#endif
 #else
 #include_next <asm/unistd.h>
 #endif

@@ -6,9 +6,9 @@
 #include "api/view.h"
 #include "base/fail.h"
 #include "core/engine.h"
+#include "x86/segments.h"
 
 enum { COMPONENT_YMM = 2, COMPONENT_MASKS = 5, COMPONENT_ZMM = 6, COMPONENT_HIGH_ZMM = 7 };
-enum { SELECTOR_ES, SELECTOR_CS, SELECTOR_SS, SELECTOR_DS, SELECTOR_FS, SELECTOR_GS };
 
 BOOL PIN_SupportsProcessorState(PROCESSOR_STATE state) {
     switch (state) {
@@ -113,14 +113,9 @@ static void write_pieces(CONTEXT *context, RegisterPlace place, const uint8_t *v
     context_close(context, machine);
 }
 
-/* Selectors stay in the processor, where the guest and the engine share them. */
-static uint16_t read_selector(int index) {
-    enum { CODE_32 = 0x23, CODE_64 = 0x33 };
-    uint16_t selectors[6] = {[SELECTOR_CS] = engine_word_size() == 4 ? CODE_32 : CODE_64};
-    __asm__ volatile("mov %%es, %0\n mov %%ss, %1\n mov %%ds, %2\n mov %%gs, %3"
-                     : "=m"(selectors[SELECTOR_ES]), "=m"(selectors[SELECTOR_SS]),
-                       "=m"(selectors[SELECTOR_DS]), "=m"(selectors[SELECTOR_GS]));
-    return selectors[index];
+static uint16_t read_selector(const CONTEXT *context, SegmentRegister reg, const char *call) {
+    Machine scratch;
+    return segments_selector(context_open(context, &scratch, call), reg);
 }
 
 static uint64_t low_bytes(RegisterPlace place) {
@@ -136,7 +131,8 @@ static uint64_t read_integer(const CONTEXT *context, RegisterPlace place, const 
         return 0;
     if (place.kind == PLACE_FLAG_BITS)
         return word & place.index;
-    return place.kind == PLACE_GS_BASE ? context_gs_base(context) : read_selector(place.index);
+    return place.kind == PLACE_GS_BASE ? context_gs_base(context)
+                                       : read_selector(context, place.index, call);
 }
 
 static void write_bits(CONTEXT *context, int index, uint64_t mask, uint64_t bits,

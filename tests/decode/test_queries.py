@@ -16,7 +16,8 @@ SIZES = {"byte": 1, "word": 2, "dword": 4, "qword": 8, "tbyte": 10, "oword": 16,
 PREFIXES = {"lock", "rep", "repz", "repnz", "repne", "notrack", "bnd", "data16", "addr32", "cs"}
 # objdump shows other operands for these, or puts the immediate into the mnemonic.
 SPELT_OTHERWISE = re.compile(r"^((data16|cs|rep\w*) )*"
-                             r"(nop|prefetch|xchg +ax,ax|f[a-z]\w+|(movs|stos|cmps|scas|lods) "
+                             r"(nop|prefetch|xchg +ax,ax|mov +(eax,gs:|gs:\w+,eax)"
+                             r"|f[a-z]\w+|(movs|stos|cmps|scas|lods) "
                              r"|(vp?)?cmp(eq|lt|le|neq|nlt|nle|unord|ord|gt|ge)\w+|v?pclmul\w+)")
 
 
@@ -47,7 +48,7 @@ def objdump(*arguments):
 
 def words_of(text):
     """The mnemonic, then sizes, registers and numbers, spelt alike for objdump and XED."""
-    text = re.sub(r"\b(ptr|bcst|1to\d+|[de]s:|riz)\b|\+0x0\b", " ",
+    text = re.sub(r"\b(ptr|bcst|1to\d+|[de]s:|riz|eiz\*1)\b|\+0x0\b", " ",
                   text.lower().replace("oword", "xmmword"))
     words = [word for word in re.findall(r"-?\w+", text) if word not in PREFIXES]
     mnemonic = re.sub(r"^(j|set|cmov)(\w+)$", lambda m: m[1] + CONDITIONS.get(m[2], m[2]), words[0])
@@ -96,8 +97,8 @@ class Queries(harness.TestCase):
                 ins["is"] = set(ins["is"].split())
                 self.assertEqual({key: ins[key] for key in expected}, expected)
 
-    def check_library(self, name):
-        output = self.succeeds(harness.under_hatpin(guest(), tool=tool(),
+    def check_library(self, name, program=None):
+        output = self.succeeds(harness.under_hatpin(program or guest(), tool=tool(),
                                                     tool_options=["-library", name])).stdout
         first, *lines = (line.split("\t") for line in output.splitlines())
         load_offset, listing = int(first[0], 16), objdump(first[1])
@@ -122,6 +123,10 @@ class Queries(harness.TestCase):
 
     def test_libm_as_objdump_reads_it(self):
         self.check_library("/libm.so")
+
+    def test_i386_libm_as_objdump_reads_it(self):
+        self.check_library("/libm.so", harness.build_guest(
+            harness.TESTS / "word_size" / "chain.c", "-m32", "-Wl,--no-as-needed", "-lm"))
 
     def test_wrong_questions(self):
         for number, phrases in enumerate([

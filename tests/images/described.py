@@ -32,8 +32,8 @@ def plugin(*flags):
     return harness.build_guest(HERE / "plugin.c", "-shared", "-fPIC", *flags, suffix=".so")
 
 
-def plugin_user():
-    return harness.build_guest(HERE / "plugin_user.c", "-pthread")
+def plugin_user(*flags):
+    return harness.build_guest(HERE / "plugin_user.c", "-pthread", *flags)
 
 
 def run_describe(options, program=("/bin/true",), **run_options):

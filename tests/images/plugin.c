@@ -26,7 +26,12 @@ int plugin_resolver_calls;
 
 __attribute__((used)) static Version *choose_from_table(void) {
     long result = 1;
+#ifdef __i386__
+    result = 4;
+    __asm__ volatile("int $0x80" : "+a"(result) : "b"(2), "c"("resolving\n"), "d"(10));
+#else
     __asm__ volatile("syscall" : "+a"(result) : "D"(2), "S"("resolving\n"), "d"(10) : "rcx", "r11");
+#endif
     return plugin_versions[++plugin_resolver_calls % 2];
 }
 

@@ -51,7 +51,8 @@ static void report(const char *name, const void *function) {
     if (code[0] == 0xff && code[1] == 0x25) {
         int offset;
         memcpy(&offset, code + 2, sizeof offset);
-        memcpy(&function, code + 6 + offset, sizeof function);
+        const unsigned char *origin = sizeof function == 8 ? code + 6 : NULL;
+        memcpy(&function, origin + offset, sizeof function);
     }
     fprintf(stderr, "%s %p\n", name, function);
 }

@@ -93,6 +93,11 @@ class IndirectFunctions(harness.TestCase):
         for flag in "-static", "-static-pie":
             self.check_predictions(sample(flag))
 
+    def test_32_bit_programs(self):
+        for flags in ["-Wl,-z,now", "-fstack-protector-all"], ["-static"]:
+            self.check_predictions(sample("-m32", "-fno-pie", "-no-pie", *flags),
+                                   ["picked", "strlen", "memcpy"])
+
     def test_the_guests_tunables_count(self):
         plain = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-AVX512VL,-FMA"}
         for program in sample(), sample("-static"):
@@ -108,9 +113,12 @@ class IndirectFunctions(harness.TestCase):
     def test_resolvers_leave_no_trace_and_may_crash(self):
         packed = plugin("-Wl,-z,pack-relative-relocs")
         self.assertIn("RELR", output_of("readelf", "-d", packed))
-        for library in plugin(), packed:
+        narrow = plugin_user("-m32")
+        for user, library in [(plugin_user(), plugin()), (plugin_user(), packed),
+                              (narrow, plugin("-m32")),
+                              (narrow, plugin("-m32", "-Wl,-z,pack-relative-relocs"))]:
             options = ["-only", "nothing", *finding(["plugin_indirect", "plugin_crashing"])]
-            result = run_describe(options, [plugin_user(), "indirect", library])
+            result = run_describe(options, [user, "indirect", library])
             self.assertEqual(result.stderr.count("resolving"), 1)
             self.assertEqual({name: each.address for name, each in found_routines(result).items()},
                              reported_addresses(result))

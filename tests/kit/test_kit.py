@@ -117,7 +117,7 @@ class Kit(harness.TestCase):
         self.write("app.c", "int main(void) { return sizeof(void *) != 4; }\n")
         self.make("TARGET=ia32")
         self.do("obj-ia32/app.exe")
-        self.assert_is_for_32_bit("obj-ia32/plain.so")
+        self.assertIn("number 4", self.make("TARGET=ia32", "test").stderr)
 
     def test_makefile_beside_config_needs_no_pin_root(self):
         (self.folder / "Config").symlink_to(self.kit / "source" / "tools" / "Config")

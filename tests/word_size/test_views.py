@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -41,6 +42,23 @@ class Api(harness.TestCase):
         for case, checks in dict(registers=8, segments=1, system_calls=1, signals=1, frames=2,
                                  jumps=1, accesses=1000, images=1).items():
             self.check("marked.c", "state.c", case, lambda _: ("ok\n", f"{checks} checks\n"))
+
+    def test_edits(self):
+        has_gathers = "avx2" in Path("/proc/cpuinfo").read_text().split()
+        for case in ["moved", "shadowed", "changed"] + ["gathered"] * has_gathers:
+            self.check("edited.c", "edits.c", case, lambda _: ("ok\n", ""))
+
+    def test_examples_serve_a_32_bit_program(self):
+        program = harness.build_guest(harness.TESTS / "instrument" / "allocating.c", "-m32",
+                                      "-pthread", "-fno-builtin")
+        folder, examples = self.scratch(), harness.ROOT / "examples"
+        tracer, limiter = (tool(examples / name, "-m32")
+                           for name in ("malloctrace.c", "malloc_limit.c"))
+        blocks = self.succeeds(harness.under_hatpin(program, tool=tracer), cwd=folder).stdout
+        self.assertEqual(re.findall(r"malloc\(0x1234\)\n  returns (\w+)",
+                                    (folder / "malloctrace.out").read_text()), blocks.split()[::2])
+        self.assertEqual(self.succeeds(harness.under_hatpin(program, tool=limiter)).stderr,
+                         "refused malloc(2097152)\n" * 2)
 
     def test_habits_of_i386_tools(self):
         habits = tool("habits.cpp", "-m32", "-w")

@@ -259,7 +259,7 @@ void lower_into_site(const CallSpec *spec, const Site *site) {
     lower(spec, site, &room.request, &more.detail);
     plan_add(site->plan, site->step, site->point, &room.request);
     int word = room.request.result_word;
-    if (word < X86_GPR_COUNT && engine_word_size() == 4)
+    if (word < X86_GPR_COUNT && site->plan->word_size < 8)
         site_add_helper(site, site->point, spec->order, (AFUNPTR)low_half, word, 1,
                         (Value[]){value_word(word)});
 }

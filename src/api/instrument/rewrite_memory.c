@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "api/instrument/site.h"
-#include "api/view.h"
 #include "base/fail.h"
 #include "core/engine.h"
+#include "x86/state.h"
 
 enum { ESP_IN_PUSHAD = 12 }; /* above edi, esi and ebp */
 
@@ -40,7 +40,8 @@ static void add_move(const Site *site, Point point, int slot, int gpr) {
     site_add_helper(
         site, point, away ? ORDER_INNERMOST : ORDER_OUTERMOST,
         (AFUNPTR)(away ? move_away : move_back), gpr, 3,
-        (Value[]){value_constant(slot), value_word(gpr), value_constant(guest_word(UINT64_MAX))});
+        (Value[]){value_constant(slot), value_word(gpr),
+                  value_constant(site->plan->word_size == 8 ? UINT64_MAX : UINT32_MAX)});
 }
 
 static bool is_moved_already(const Step *step, int slot) {
@@ -84,7 +85,7 @@ static void move_base_register(const Site *site, const Decoded *decoded, const M
 static uint64_t load_target(Thread *thread, const Request *request, uint64_t *values) {
     (void)request;
     uint64_t target = 0;
-    if (!guest_read(&target, values[0], engine_word_size())) {
+    if (!guest_read(&target, values[0], machine_word_size(thread_machine(thread)))) {
         SignalReport fault = guest_copy_fault();
         engine_raise(thread_machine(thread), &fault);
     }
