@@ -61,9 +61,10 @@ def main() -> None:
     source = HERE / "programs" / "parser.c"
     rows = [["", "compiled", "hatpin", "ratio", "stability"]]
     for name, flags, afl_flags, options in CASES:
-        compiled = compile_c(source, "parser-afl", *flags, *afl_flags,
+        stem = f"parser-{name.split()[0]}"
+        compiled = compile_c(source, f"{stem}-afl", *flags, *afl_flags,
                              compiler=("afl-clang-fast", "-O2"))
-        plain = compile_c(source, "parser", *flags, compiler=("clang", "-O2"))
+        plain = compile_c(source, stem, *flags, compiler=("clang", "-O2"))
         command = [str(BUILD / "bin" / "hatpin"), "-t", "afl", *options, "--", str(plain)]
         rows.append([name, *compare([str(compiled)], command, arguments.seconds,
                                     arguments.repeats)])
