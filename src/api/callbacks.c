@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "core/engine.h"
 
-static CallbackList start_listeners, end_listeners, fork_listeners;
+static CallbackList start_listeners, end_listeners;
 
 static bool runs_before(const Callback *a, const Callback *b) {
     return a->order != b->order ? a->order < b->order : a->serial < b->serial;
@@ -86,10 +86,6 @@ void listen_to_thread_end(void (*listener)(Thread *thread)) {
     CALLBACKS_ADD(&end_listeners, listener, NULL);
 }
 
-void listen_to_fork(void (*listener)(Thread *thread, ForkPoint point)) {
-    CALLBACKS_ADD(&fork_listeners, listener, NULL);
-}
-
 void announce_thread_start(Thread *thread) {
     FOR_EACH_CALLBACK (entry, &start_listeners)
         ((void (*)(Thread *))entry->function)(thread);
@@ -98,9 +94,4 @@ void announce_thread_start(Thread *thread) {
 void announce_thread_end(Thread *thread) {
     FOR_EACH_CALLBACK (entry, &end_listeners)
         ((void (*)(Thread *))entry->function)(thread);
-}
-
-void announce_fork(Thread *thread, ForkPoint point) {
-    FOR_EACH_CALLBACK (entry, &fork_listeners)
-        ((void (*)(Thread *, ForkPoint))entry->function)(thread, point);
 }

@@ -43,9 +43,7 @@ void callbacks_remove(CallbackList *list, AFUNPTR function);
 void listen_to_thread_start(void (*listener)(Thread *thread));
 /* Also when a thread is detached. At exit it runs on one thread for all the others. */
 void listen_to_thread_end(void (*listener)(Thread *thread));
-void listen_to_fork(void (*listener)(Thread *thread, ForkPoint point));
 
 /* For the files that own those events. */
 void announce_thread_start(Thread *thread);
 void announce_thread_end(Thread *thread);
-void announce_fork(Thread *thread, ForkPoint point);

@@ -31,7 +31,6 @@ static void on_fork(Thread *thread, ForkPoint point) {
         streams_in_forked_child();
         thread_lives_after_fork();
     }
-    announce_fork(thread, point);
     CALLBACKS_RUN(&fork_callbacks[point], FORK_CALLBACK, thread_id(thread),
                   context_view(thread_machine(thread)));
     CALLBACKS_RUN(&probed_fork_callbacks[point], FORK_PROBE_MODE_CALLBACK,

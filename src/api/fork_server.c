@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "api/callbacks.h"
 #include "api/instrument/site.h"
 #include "api/runtime.h"
 #include "base/fail.h"
@@ -40,8 +39,6 @@ INT HATPIN_ForkChild(const CONTEXT *context) {
         streams_in_forked_child();
         thread_lives_after_fork();
     }
-    if (result == 0)
-        announce_fork(thread, FORK_IN_CHILD);
     return with_errno(result);
 }
 

@@ -10,7 +10,7 @@
 #include "api/images.h"
 #include "api/runtime.h"
 #include "base/fail.h"
-#include "core/engine.h"
+#include "core/process.h"
 #include "linux/fork_server/fork_server.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's name */
@@ -26,24 +26,15 @@ static size_t auxv_count;
 static _Atomic bool process_is_exiting;
 static __thread bool runs_exit_callbacks;
 
-static pid_t program_pid;
-
-static void note_pid(Thread *thread, ForkPoint point) {
-    (void)thread;
-    if (point == FORK_IN_CHILD)
-        program_pid = getpid();
-}
-
 /* When the tool calls exit, its destructors must not run under the feet of analysis routines. A
  * child that the tool forked by itself has none of the program's threads. */
 static void stop_before_destructors(void) {
-    if (!runs_exit_callbacks && getpid() == program_pid)
+    if (!runs_exit_callbacks && getpid() == process_system_id())
         engine_stop_threads_for_good();
 }
 
 static void on_program_loaded(Thread *thread, const LoadedProgram *program) {
-    note_pid(thread, FORK_IN_CHILD);
-    listen_to_fork(note_pid);
+    (void)thread;
     atexit(stop_before_destructors);
     for (const uint64_t *pair = program->auxv; pair[0] && auxv_count < COUNT_OF(auxv); pair += 2)
         auxv[auxv_count++] = (Elf64_auxv_t){pair[0], {pair[1]}};

@@ -10,6 +10,7 @@
 Hooks hooks;
 
 static int guest_word_size;
+static int system_id;
 static bool started, detaching;
 
 void process_prepare(int word_size) {
@@ -20,12 +21,21 @@ int engine_word_size(void) {
     return guest_word_size;
 }
 
+int process_system_id(void) {
+    return system_id;
+}
+
+void process_note_system_id(int id) {
+    system_id = id;
+}
+
 void engine_run_program(void) {
     enum { STACK_GAP_BYTES = 1024 };
     Thread *thread = current_thread();
     static LoadedProgram loaded;
     engine_lock();
     started = true;
+    system_id = thread->process_id;
     thread_register(thread);
     cache_newest();
     system_start_program(thread, &loaded);

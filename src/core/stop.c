@@ -81,10 +81,14 @@ static bool become_stopper(void) {
     return free;
 }
 
-static void await_halts(uint64_t deadline_ns) {
-    for (;;) {
+static void await_halts(bool gives_up) {
+    for (uint64_t since = 0;;) {
         uint32_t seen = LOAD(halts);
-        if (!any_running() || stats_clock_ns() > deadline_ns)
+        if (!any_running())
+            return;
+        uint64_t now = stats_clock_ns();
+        since = since ? since : now;
+        if (gives_up && now - since > PATIENCE_MS * UINT64_C(1000000))
             return;
         system_wait(&halts, seen, 10);
     }
@@ -107,14 +111,14 @@ bool engine_stop_threads(void) {
             await_resume();
         return false;
     }
-    await_halts(UINT64_MAX);
+    await_halts(false);
     return true;
 }
 
 void threads_stop_patiently(void) {
     while (LOAD(stopper) != current_thread() && !become_stopper())
         await_resume();
-    await_halts(stats_clock_ns() + PATIENCE_MS * UINT64_C(1000000));
+    await_halts(true);
 }
 
 void engine_stop_threads_for_good(void) {

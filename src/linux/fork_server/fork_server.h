@@ -14,6 +14,9 @@ bool fork_server_is_child(void); /* or a descendant of one */
  * runs the tool's handler or drops the signal. False if the signal has to end the process. */
 bool fork_server_survives(siginfo_t *info, void *context);
 
+/* slimming.c */
+void slim_for_forks(void);
+
 /* children.c; only the serving thread calls these. */
 enum { ANY_SERVED_CHILD = -1 };
 void served_children_add(int child);

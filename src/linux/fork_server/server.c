@@ -5,14 +5,17 @@
 #include <sys/syscall.h>
 
 #include "base/fail.h"
+#include "core/process.h"
 #include "core/warming.h"
 #include "linux/fork_server/fork_server.h"
 #include "linux/thread/thread.h"
 
 enum { MISS_PIPE_BYTES = 1 << 20, MISSES_AT_ONCE = 128 };
 
+static bool is_serving, is_child;
+
+/* Children only read this. */
 static struct {
-    bool is_serving, is_child;
     bool is_alone;  /* no other thread can hold a lock of libc's */
     bool is_warmed; /* the tables have all that is translated */
     int misses[2];  /* a pipe, since a guest's wild write could reach shared memory */
@@ -23,11 +26,11 @@ static struct {
 } server;
 
 bool fork_server_is_serving(void) {
-    return server.is_serving;
+    return is_serving;
 }
 
 bool fork_server_is_child(void) {
-    return server.is_child;
+    return is_child;
 }
 
 bool fork_server_survives(siginfo_t *info, void *context) {
@@ -93,7 +96,7 @@ static void survey_guest_thread(Thread *thread) {
 static void take_signals(Thread *thread) {
     SignalState *state = signal_state(thread);
     signals_block_all_now();
-    server.is_serving = true;
+    is_serving = true;
     signals_hand_actions_to_kernel(&(Actions){0}, SIGNAL_BIT(SIGCHLD));
     signals_requeue_all(state);
     thread_take_attention(thread, ATTEND_SIGNAL);
@@ -104,7 +107,7 @@ static void give_signals_back(Thread *thread) {
     const Actions *actions = signal_state(thread)->actions;
     if (actions->of[SIGCHLD].handler || actions->of[SIGCHLD].flags || signal_is_watched(SIGCHLD))
         signals_take_actions_back(actions, SIGNAL_BIT(SIGCHLD));
-    signals_unblock(thread);
+    signals_set_real_mask(signal_state(thread)->mask & ~signals_never_blocked());
 }
 
 static void become_server(Thread *thread) {
@@ -118,15 +121,27 @@ static void become_server(Thread *thread) {
     warming_start();
     engine_unlock();
     open_miss_pipe();
+    slim_for_forks();
     survey_guest_thread(thread);
     take_signals(thread);
 }
 
-static void become_child(Thread *thread) {
+/* All that thread_survive_fork has to do where the thread had no company. */
+static void take_new_ids(Thread *thread) {
+    thread->parent_system_id = thread->system_id;
+    thread->system_id = thread->process_id = (int)RAW_SYSCALL(SYS_getpid);
+    process_note_system_id(thread->process_id);
+    threads_forget_stop();
+}
+
+static void become_child(Thread *thread, bool was_alone) {
     int parent = thread->process_id;
-    server.is_serving = false;
-    server.is_child = true;
-    thread_survive_fork(thread);
+    is_serving = false;
+    is_child = true;
+    if (was_alone)
+        take_new_ids(thread);
+    else
+        thread_survive_fork(thread);
     RAW_SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     if (RAW_SYSCALL(SYS_getppid) != parent)
         RAW_SYSCALL(SYS_kill, thread->process_id, SIGKILL);
@@ -140,7 +155,7 @@ static void become_child(Thread *thread) {
 
 long fork_server_fork(Thread *thread) {
     enum { FLAGS = SIGCHLD | CLONE_CHILD_CLEARTID };
-    if (!server.is_serving)
+    if (!is_serving)
         become_server(thread);
     warm_cache(thread);
     bool needs_locks = !server.is_alone || host_has_tool_threads();
@@ -149,7 +164,7 @@ long fork_server_fork(Thread *thread) {
     long result = needs_locks ? host_fork(FLAGS, NULL, server.clear_tid)
                               : RAW_SYSCALL(SYS_clone, FLAGS, 0, NULL, server.clear_tid);
     if (result == 0)
-        become_child(thread);
+        become_child(thread, !needs_locks);
     else if (result > 0)
         served_children_add((int)result);
     if (needs_locks)

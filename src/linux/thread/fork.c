@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "core/backend.h"
 #include "core/counters.h"
+#include "core/process.h"
 #include "linux/thread/thread.h"
 #include "linux/wine/wine.h"
 
@@ -24,6 +25,7 @@ void thread_survive_fork(Thread *self) {
     self->borrows_memory = self->is_own_process = system->is_vfork_child = false;
     self->interrupt_in_flight = 0;
     system_thread_begin(self);
+    process_note_system_id(self->process_id);
     system->signals.held = 0;
 }
 
