@@ -29,6 +29,8 @@ add_library(hatpin SHARED)
 target_link_libraries(hatpin PRIVATE hatpin_objects)
 target_link_options(hatpin PRIVATE -Wl,-Bsymbolic -Wl,-z,now -Wl,-z,defs -Wl,-z,noexecstack
                     -Wl,--gc-sections -Wl,--entry=hatpin_control)
+# Small variables then share a page or two, and a forked child has fewer to copy.
+target_link_options(hatpin PRIVATE -Wl,--sort-section=alignment)
 set_target_properties(hatpin PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib)
 
 add_executable(engine src/engine/main.c)
