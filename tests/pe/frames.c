@@ -80,6 +80,7 @@ int main(int argc, char **argv) {
         HATPIN_AddKnob(KNOB_MODE_WRITEONCE, HATPIN_KNOB_TEXT, "pintool", "open", "", "a PE file");
     if (PIN_Init(argc, argv))
         return 1;
+    HATPIN_ServeBothWordSizes();
     PIN_InitSymbols();
     if (file->count) {
         print_rules(IMG_SecHead(IMG_Open(file->value.text)));

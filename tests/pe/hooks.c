@@ -149,6 +149,7 @@ int main(int argc, char **argv) {
                                              "mode", "", "watch, replace, probe or relocation");
     if (PIN_Init(argc, argv))
         return 1;
+    HATPIN_ServeBothWordSizes();
     mode = knob->value.text;
     spread_type = PROTO_Allocate(INT, CALLINGSTD_REGPARMS, "spread", INT, INT, INT, PIN_PARG_END());
     weigh_type = PROTO_Allocate(INT, CALLINGSTD_STDCALL, "weigh", INT, INT, INT, INT, INT, INT,

@@ -99,3 +99,7 @@ class Running(harness.TestCase):
             self.loader, "map", self.library, *self.calling("weigh"), tool="peek",
             tool_options=["-at", f"library.dll+{rva}", "-show", "int(arg0),int(arg3),int(arg5)"]))
         self.assertIn(": int(arg0)=1, int(arg3)=4, int(arg5)=6\n", result.stderr)
+
+
+class Running32(Running):
+    bits = 32

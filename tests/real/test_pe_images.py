@@ -15,6 +15,7 @@ from pe_files import described  # noqa: E402
 from sources import line_of  # noqa: E402
 
 SOURCE = PROGRAMS / "windows_calls.c"
+LOADERS = {64: "/usr/lib/wine/wine64", 32: "/usr/lib/wine/wine"}
 PROGRAM_BASES = {64: 0x140000000, 32: 0x400000}
 LOADS, CALLS = 2, 2 * 3 * 1000
 
@@ -76,7 +77,8 @@ class Images(windows.TestCase, targets.TestCase):
             self.assertNotIn("cut.dll", result.stderr)
 
     def test_attach_finds_the_images(self):
-        process = self.spawn("wine", self.program, self.library, "wait", env=windows.environment())
+        process = self.spawn(LOADERS[self.bits], self.program, self.library, "wait",
+                             env=windows.environment())
         while not targets.read_line(process.stdout).startswith("waiting"):
             self.assertIsNone(process.poll())
         log = self.attach(process, tool=harness.build_tool(pe_files.HERE / "hooks.c"))
@@ -185,6 +187,11 @@ class Images(windows.TestCase, targets.TestCase):
             "0 return fault", "0 call catch_leap", "1 call descend", "2 call leap", "2 unwound leap",
             "1 unwound descend", "1 call leaf", "1 return leaf", "0 return catch_leap"])
 
+    def test_calltrace_across_fibers(self):
+        self.assertEqual(self.traced("main", "visit_fiber", "in_fiber"), [
+            "0 call main", "1 call visit_fiber", "2 call in_fiber", "1 return visit_fiber",
+            "0 return main"])
+
     def test_calltrace_across_the_dispatcher(self):
         events = self.traced("open_missing", "NtCreateFile")
         self.assertEqual(events[events.index("0 call open_missing"):][:6], [
@@ -214,3 +221,7 @@ class Images(windows.TestCase, targets.TestCase):
                  for name in ("HeapAlloc", "RtlAllocateHeap")}
         self.assertGreater(len(sizes["HeapAlloc"]), 50)
         self.assertCountEqual(sizes["HeapAlloc"], sizes["RtlAllocateHeap"][-len(sizes["HeapAlloc"]):])
+
+
+class Images32(Images):
+    bits = 32

@@ -8,6 +8,7 @@
 #include "api/instrument/replay.h"
 #include "api/instrument/routine.h"
 #include "base/fail.h"
+#include "image/image.h"
 #include "x86/shape.h"
 
 enum { MAX_ENTRY_VALUES = 12 };
@@ -149,11 +150,24 @@ static void before_long_jump(GuestAddress stack_pointer) {
     stack_pointer_before_jump = stack_pointer;
 }
 
+/* A Windows thread's block has the bounds of its current stack, which each fiber replaces. Gives
+ * the lower one if the stack pointer lies within them, and otherwise 0. */
+static GuestAddress bottom_of_windows_stack(const Machine *machine) {
+    if (!loaded_images.first || !image_is_pe(loaded_images.first))
+        return 0;
+    GuestAddress word = engine_word_size(), top = 0, bottom = 0;
+    GuestAddress block = word == 8 ? machine_gs_base() : machine->fs_base;
+    guest_read(&top, block + word, word);
+    guest_read(&bottom, block + 2 * word, word);
+    return bottom <= machine->gpr[X86_RSP] && machine->gpr[X86_RSP] <= top ? bottom : 0;
+}
+
 static uint64_t after_long_jump(Thread *thread, const Request *request, uint64_t *values) {
     (void)request, (void)values;
     GuestAddress from = stack_pointer_before_jump, to = thread_machine(thread)->gpr[X86_RSP];
-    if (from <= to) {
-        end_entries(thread, from, to - 1, HATPIN_EXIT_UNWOUND);
+    GuestAddress bottom = bottom_of_windows_stack(thread_machine(thread));
+    if (bottom || from <= to) {
+        end_entries(thread, bottom ? bottom : from, to - 1, HATPIN_EXIT_UNWOUND);
         return 0;
     }
     /* Out of a handler on a higher stack, whose entries go with those that it interrupted. */

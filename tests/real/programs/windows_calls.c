@@ -81,6 +81,16 @@ SEPARATE int catch_leap(void) {
     return leaf(6) + 1;
 }
 
+SEPARATE void WINAPI in_fiber(void *first) {
+    for (;;)
+        SwitchToFiber(first);
+}
+
+SEPARATE void visit_fiber(void) {
+    SwitchToFiber(CreateFiber(0, in_fiber, ConvertThreadToFiber(NULL)));
+    sink++;
+}
+
 SEPARATE void never_called(void) {
     sink--; /* missed */
 }
@@ -98,6 +108,7 @@ int main(int argc, char **argv) {
     AddVectoredExceptionHandler(1, step_over);
     printf("fault %d\n", fault(3));
     printf("leap %d\n", catch_leap());
+    visit_fiber();
     if (argc > 2)
         wait_for_input();
     if (argc > 3)
