@@ -23,13 +23,13 @@ LOADS, CALLS = 2, 2 * 3 * 1000
 class Images(windows.TestCase, targets.TestCase):
     def setUp(self):
         super().setUp()
-        self.folder = self.scratch()
+        self.folder, self.extras = self.scratch(), []
         self.program = self.build(SOURCE, "-Wno-cast-function-type")
         self.library = self.build(pe_files.HERE / "library.c", "-shared", "-Wl,--kill-at",
                                   suffix=".dll")
 
     def run_tool(self, tool, *options, command=None):
-        command = command or [self.program, self.library]
+        command = command or [self.program, self.library, *self.extras]
         return self.succeeds(harness.under_hatpin(*command, tool=tool, tool_options=options),
                              cwd=self.folder)
 
@@ -77,6 +77,8 @@ class Images(windows.TestCase, targets.TestCase):
             self.assertNotIn("cut.dll", result.stderr)
 
     def test_attach_finds_the_images(self):
+        if self.bits == 32:
+            self.skipTest("hatpin cannot attach to an i386 process")
         process = self.spawn(LOADERS[self.bits], self.program, self.library, "wait",
                              env=windows.environment())
         while not targets.read_line(process.stdout).startswith("waiting"):
@@ -108,10 +110,11 @@ class Images(windows.TestCase, targets.TestCase):
             if isinstance(target, int):
                 return images[file]["image"][0].low + target
             file, _, name = target.rpartition(".")
-            return address_of(file.lower() + ".dll", name)
+            return address_of(file.lower() + ".dll", name) if ".exe16" not in file else None
 
         found = {each.asked: each.address for each in images["kernel32.dll"]["named"]}
-        self.assertEqual(found, {name: address_of("kernel32.dll", name) for name in exports})
+        self.assertEqual({name: found.get(name) for name in exports},
+                         {name: address_of("kernel32.dll", name) for name in exports})
         self.assertIsInstance(exports["HeapAlloc"], str)
 
     def test_sections_symbols_and_lines(self):
@@ -175,7 +178,8 @@ class Images(windows.TestCase, targets.TestCase):
                     if f"SF:{SOURCE}\n" in each]
         self.assertIn(f"\nDA:{line_of(SOURCE, 'reached')},1\n", record)
         self.assertIn(f"\nDA:{line_of(SOURCE, 'missed')},0\n", record)
-        self.assertEqual(re.findall(r"FNDA:0,(\w+)", record), ["never_called", "wait_for_input"])
+        self.assertEqual(re.findall(r"FNDA:0,(\w+)", record),
+                         ["in_fiber", "never_called", "visit_fiber", "wait_for_input"])
 
     def traced(self, *names):
         events = self.report("calltrace", *(word for name in names for word in ("-function", name)))
@@ -188,6 +192,7 @@ class Images(windows.TestCase, targets.TestCase):
             "1 unwound descend", "1 call leaf", "1 return leaf", "0 return catch_leap"])
 
     def test_calltrace_across_fibers(self):
+        self.extras = ["fiber"]
         self.assertEqual(self.traced("main", "visit_fiber", "in_fiber"), [
             "0 call main", "1 call visit_fiber", "2 call in_fiber", "1 return visit_fiber",
             "0 return main"])

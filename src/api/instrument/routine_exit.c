@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     ExitCall exit;
     GuestAddress slot;   /* of its return address */
+    GuestAddress caller; /* that address */
     GuestAddress lowest; /* among the slots of this entry and all older ones */
     uint64_t values[MAX_ENTRY_VALUES];
 } Entry;
@@ -109,6 +110,7 @@ static uint64_t note_entry(Thread *thread, const Request *request, uint64_t *unu
     (void)unused;
     const ExitCall *exit = request->detail;
     Entry entry = {.exit = *exit, .slot = thread_machine(thread)->gpr[X86_RSP]};
+    guest_read(&entry.caller, entry.slot, engine_word_size());
     end_same_entry(thread, exit->call, entry.slot);
 
     uint64_t values[MAX_VALUES];
@@ -141,6 +143,18 @@ void routine_exits_notice_return(Thread *thread) {
 static uint64_t after_return(Thread *thread, const Request *request, uint64_t *values) {
     (void)request;
     notice_return(thread, values[0]);
+    return 0;
+}
+
+/* The i386 unwinder puts the handler's address into the slot of a routine that it abandons, loads
+ * the stack pointer, and returns. An epilogue may look the same, but leaves the slot alone. */
+static uint64_t after_doubtful_return(Thread *thread, const Request *request, uint64_t *values) {
+    GuestAddress slot = thread_machine(thread)->gpr[X86_RSP] - values[0], target = 0;
+    guest_read(&target, slot, engine_word_size());
+    const Entries *entries = entries_of(thread);
+    for (size_t i = entries->count; i-- > 0 && entries->all[i].lowest <= slot;)
+        if (entries->all[i].slot == slot && entries->all[i].caller == target)
+            return after_return(thread, request, values);
     return 0;
 }
 
@@ -224,13 +238,14 @@ void routine_exits_watch(Plan *plan) {
     if (!entries_by_thread ||
         (last->flow != FLOW_RETURN && last->flow != FLOW_INDIRECT_JUMP && !is_iret(last)))
         return;
+    Site start = {.plan = plan, .step = start_of_long_jump(plan)};
     if (last->flow == FLOW_RETURN) {
         uint16_t dropped = 0;
         if (last->shape->operands_end < last->length)
             memcpy(&dropped, last->bytes + last->shape->operands_end, sizeof dropped);
-        add_check(plan, last, plan->word_size + dropped, after_return);
+        add_check(plan, last, plan->word_size + dropped,
+                  start.step ? after_doubtful_return : after_return);
     }
-    Site start = {.plan = plan, .step = start_of_long_jump(plan)};
     if (start.step) {
         site_add_helper(&start, POINT_BEFORE, ORDER_CARRY, (AFUNPTR)before_long_jump, NO_RESULT, 1,
                         (Value[]){value_word(X86_RSP)});

@@ -108,8 +108,9 @@ int main(int argc, char **argv) {
     AddVectoredExceptionHandler(1, step_over);
     printf("fault %d\n", fault(3));
     printf("leap %d\n", catch_leap());
-    visit_fiber();
-    if (argc > 2)
+    if (argc > 2 && !strcmp(argv[2], "fiber"))
+        visit_fiber();
+    if (argc > 2 && !strcmp(argv[2], "wait"))
         wait_for_input();
     if (argc > 3)
         never_called();
