@@ -154,6 +154,10 @@ class Afl(harness.TestCase):
                          self.fuzzer().run("BUG!").edges)
 
 
+class Afl32(Afl):
+    FLAGS = ("-m32",)
+
+
 class Mistakes(harness.TestCase):
     def test_launcher_has_the_mark_that_afl_looks_for(self):
         self.assertTrue(b"__AFL_SHM_ID\0" in harness.HATPIN.read_bytes())

@@ -7,12 +7,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static char word[64];
 static unsigned char *code;
 static pthread_t first_thread;
+static void *first_robust_list;
 static volatile int caught, spins;
 
 static int is(const char *name) {
@@ -49,6 +51,13 @@ static int is_blocked(int number) {
     return sigismember(&mask, number);
 }
 
+static void *robust_list(void) {
+    void *head = NULL;
+    size_t size;
+    syscall(SYS_get_robust_list, 0, &head, &size);
+    return head;
+}
+
 static int reap(void) {
     int status = 0;
     if (!fork())
@@ -81,6 +90,8 @@ __attribute__((noipa)) int act(const char *argument) {
     }
     if (is("mask"))
         return is_blocked(SIGUSR2) + 2 * is_blocked(SIGCHLD);
+    if (is("robust"))
+        return robust_list() == first_robust_list && first_robust_list ? 0 : 1;
     if (is("reap"))
         return reap();
     if (is("code-call")) /* call next; pop eax; mov al, 8; ret */
@@ -99,6 +110,7 @@ int main(int argc, char **argv) {
     if (!strcmp(before, "code"))
         run_code("\xb8\x07\0\0\0\xc3", 6); /* mov eax, 7; ret */
     first_thread = pthread_self();
+    first_robust_list = robust_list();
     signal(SIGUSR1, on_signal);
     pthread_t thread;
     if (!strcmp(before, "thread"))

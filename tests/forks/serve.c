@@ -2,7 +2,8 @@
  * ended, the traces that the child translated, and the instructions that it ran.
  *
  * $AT is the fork point: "start", "read" or a routine. $AS is "argument" or else standard input.
- * With $TOGETHER all children start before the first wait. $FLUSH empties the server's cache. */
+ * With $TOGETHER all children start before the first wait. $FLUSH empties the server's cache. With
+ * $NESTED the server is itself a child, and with $THREAD the tool has a thread that allocates. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <hatpin.h>
@@ -62,6 +63,10 @@ static void begin_run(Run *run) {
 static void serve(const CONTEXT *context) {
     if (own_run)
         return;
+    INT server = getenv("NESTED") ? HATPIN_ForkChild(context) : 0, status;
+    if (server)
+        PIN_ExitProcess(HATPIN_WaitForChild(server, HATPIN_NO_TIME_LIMIT, &status) != server ||
+                        status);
     Run *run = runs;
     for (char *word = strtok(getenv("RUNS"), " "); word; word = strtok(NULL, " "), run++) {
         run->word = word;
@@ -115,8 +120,16 @@ static void on_fini(INT32 status, void *unused) {
     own_run->instructions = instructions;
 }
 
+static void churn(void *unused) {
+    for (;; PIN_Yield()) {
+        void *volatile block = malloc(1 << 12);
+        free(block);
+    }
+}
+
 int main(int argc, char **argv) {
     PIN_InitSymbols();
+    HATPIN_ServeBothWordSizes();
     PIN_Init(argc, argv);
     runs = mmap(NULL, MAX_RUNS * sizeof *runs, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
                 -1, 0);
@@ -131,6 +144,8 @@ int main(int argc, char **argv) {
         HATPIN_SetChildInput("", 0);
     else
         IMG_AddInstrumentFunction(on_image, NULL);
+    if (getenv("THREAD"))
+        PIN_SpawnInternalThread(churn, NULL, 0, NULL);
     TRACE_AddInstrumentFunction(on_trace, NULL);
     PIN_AddFiniFunction(on_fini, NULL);
     PIN_StartProgram();

@@ -14,8 +14,12 @@ Run = namedtuple("Run", "word end traces instructions")
 
 
 class Server(harness.TestCase):
+    FLAGS = ()
+    COMPILERS = "gcc", "musl-gcc"
+
     def command(self, *arguments, flags=(), compiler=None, options=()):
-        guest = harness.build_guest(HERE / "moods.c", "-pthread", *flags, compiler=compiler)
+        guest = harness.build_guest(HERE / "moods.c", "-pthread", *self.FLAGS, *flags,
+                                    compiler=compiler)
         return harness.under_hatpin(guest, *arguments, options=options,
                                     tool=harness.build_tool(HERE / "serve.c"))
 
@@ -75,10 +79,18 @@ class Server(harness.TestCase):
                          {"a": "exit-1", "bb": "exit-2", "crash": "signal-11", "cccc": "exit-4"})
 
     def test_child_knows_its_thread_id(self):
-        for compiler in "gcc", "musl-gcc":
+        for compiler in self.COMPILERS:
             with self.subTest(compiler):
                 self.assertEqual(self.ends("thread abort a", self.command(compiler=compiler)),
                                  "exit-10 signal-6 exit-1")
+
+    def test_child_has_the_robust_list(self):
+        self.assertEqual(self.ends("robust"), "exit-0")
+
+    def test_child_may_be_a_server(self):
+        runs = self.serve("cab cab thread", NESTED="1")
+        self.assertEqual([run.end for run in runs], ["exit-3", "exit-3", "exit-10"])
+        self.assertEqual(runs[1].traces, 0)
 
     def test_child_may_ask_to_be_traced(self):
         self.assertEqual(self.ends("traced traced"), "exit-10 exit-10")
@@ -88,8 +100,9 @@ class Server(harness.TestCase):
         self.assertEqual(self.ends("mask reap hang", BEFORE="signals"), "exit-1 exit-6 timeout")
 
     def test_other_threads_stay_behind(self):
-        self.assertEqual(self.ends("ab thread hang ab", BEFORE="thread"),
-                         "exit-2 exit-10 timeout exit-2")
+        for variables in {"BEFORE": "thread"}, {"THREAD": "1"}:
+            self.assertEqual(self.ends("ab thread hang ab", **variables),
+                             "exit-2 exit-10 timeout exit-2")
 
     def test_code_that_a_child_changed_stays_its_own(self):
         self.assertEqual(self.ends("code-call code-kept code-call code-kept", BEFORE="code"),
@@ -106,14 +119,21 @@ class Server(harness.TestCase):
                     self.fail("a process is left")
                 self.assertEqual((server.stdout.read(), server.wait()), (b"", -number))
 
-    def test_example(self):
-        tool = harness.build_tool(harness.ROOT / "examples" / "each_line.c")
-        result = self.succeeds(harness.under_hatpin("grep", "-q", "p", tool=tool),
-                               input="apple\nfig\n")
-        self.assertEqual(result.stdout, "apple: exit status 0\nfig: exit status 1\n")
-
     def test_misuse(self):
         for place, phrase in (("instrumentation", "HATPIN_ForkChild: the thread's context"),
                               ("no-server", "this is no fork server"),
                               ("no-child", "this is no child")):
             self.is_refused(self.command(), phrase, env=self.environment("a", AT=place))
+
+
+class Server32(Server):
+    FLAGS = ("-m32",)
+    COMPILERS = ("gcc",)
+
+
+class Example(harness.TestCase):
+    def test_each_line(self):
+        tool = harness.build_tool(harness.ROOT / "examples" / "each_line.c")
+        result = self.succeeds(harness.under_hatpin("grep", "-q", "p", tool=tool),
+                               input="apple\nfig\n")
+        self.assertEqual(result.stdout, "apple: exit status 0\nfig: exit status 1\n")

@@ -83,3 +83,7 @@ class AflPlusPlus(harness.TestCase):
         self.afl("afl-cmin -i in -o kept", AFL_ALLOW_TMP="1")
         self.assertEqual(sorted(file.read_text().startswith("BU")
                                 for file in (self.folder / "kept").iterdir()), [False, True])
+
+
+class AflPlusPlus32(AflPlusPlus):
+    FLAGS = ("-m32",)

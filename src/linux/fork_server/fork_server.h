@@ -14,6 +14,11 @@ bool fork_server_is_child(void); /* or a descendant of one */
  * runs the tool's handler or drops the signal. False if the signal has to end the process. */
 bool fork_server_survives(siginfo_t *info, void *context);
 
+/* guest_libc.c; no signal may be waiting for the guest. */
+void guest_libc_survey(Thread *thread);
+int *guest_libc_clear_tid(void); /* the word for the kernel to clear when the thread ends */
+void guest_libc_after_fork(const Thread *thread);
+
 /* slimming.c */
 void slim_for_forks(void);
 

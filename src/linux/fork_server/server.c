@@ -13,17 +13,9 @@
 enum { MISS_PIPE_BYTES = 1 << 20, MISSES_AT_ONCE = 128 };
 
 static bool is_serving, is_child;
-
-/* Children only read this. */
-static struct {
-    bool is_alone;  /* no other thread can hold a lock of libc's */
-    bool is_warmed; /* the tables have all that is translated */
-    int misses[2];  /* a pipe, since a guest's wild write could reach shared memory */
-    int *clear_tid; /* the guest's */
-    int *kept_tid;  /* where the guest's libc keeps the thread's id, if that is known */
-    void *robust_list;
-    size_t robust_list_bytes;
-} server;
+static bool is_alone;  /* no other thread of the guest's can hold a lock of libc's */
+static bool is_warmed; /* the tables have all that is translated */
+static int miss_pipe[2]; /* not shared memory, which a guest's wild write could reach */
 
 bool fork_server_is_serving(void) {
     return is_serving;
@@ -42,7 +34,7 @@ bool fork_server_survives(siginfo_t *info, void *context) {
 
 /* A full pipe drops the report, and the next child makes it again. */
 static void send_miss(const Miss *miss) {
-    RAW_SYSCALL(SYS_write, server.misses[1], miss, sizeof *miss);
+    RAW_SYSCALL(SYS_write, miss_pipe[1], miss, sizeof *miss);
 }
 
 static void open_miss_pipe(void) {
@@ -52,44 +44,25 @@ static void open_miss_pipe(void) {
         fail(EXIT_HATPIN_FAILED, "the fork server cannot open a pipe; raise ulimit -n");
     RAW_SYSCALL(SYS_fcntl, ends[0], F_SETPIPE_SZ, MISS_PIPE_BYTES);
     for (int i = 0; i < 2; i++) {
-        server.misses[i] = host_descriptor_hide(ends[i]);
-        host_descriptor_hold(&server.misses[i]);
+        miss_pipe[i] = host_descriptor_hide(ends[i]);
+        host_descriptor_hold(&miss_pipe[i]);
     }
 }
 
 static void warm_cache(Thread *thread) {
     Miss misses[MISSES_AT_ONCE];
-    for (long size; (size = RAW_SYSCALL(SYS_read, server.misses[0], misses, sizeof misses)) > 0;) {
+    for (long size; (size = RAW_SYSCALL(SYS_read, miss_pipe[0], misses, sizeof misses)) > 0;) {
         engine_lock();
         warming_translate(thread, misses, size / sizeof *misses);
         engine_unlock();
-        server.is_warmed = false;
+        is_warmed = false;
     }
-    if (!server.is_warmed) {
+    if (!is_warmed) {
         engine_lock();
         warming_fill_tables();
         engine_unlock();
-        server.is_warmed = true;
+        is_warmed = true;
     }
-}
-
-static int *if_holds(GuestAddress address, int wanted) {
-    int found;
-    return guest_read(&found, address, sizeof found) && found == wanted ? guest_pointer(address)
-                                                                        : NULL;
-}
-
-/* The guest's libc does not hear of the fork. With the old id, its signals to its own thread would
- * go to the server. glibc keeps the id in the word that the kernel clears, and musl in its TCB. */
-static void survey_guest_thread(Thread *thread) {
-    enum { MUSL_TID_WORD = 6 };
-    RAW_SYSCALL(SYS_get_robust_list, 0, &server.robust_list, &server.robust_list_bytes);
-    RAW_SYSCALL(SYS_prctl, PR_GET_TID_ADDRESS, &server.clear_tid);
-    server.kept_tid = if_holds((uintptr_t)server.clear_tid, thread->system_id);
-    if (!server.kept_tid)
-        server.kept_tid = if_holds(thread_machine(thread)->fs_base +
-                                       (GuestAddress)MUSL_TID_WORD * engine_word_size(),
-                                   thread->system_id);
 }
 
 /* SIGCHLD stays pending, for a wait with a time limit. */
@@ -114,16 +87,16 @@ static void become_server(Thread *thread) {
     int depth = engine_unlock_all();
     threads_stop_patiently();
     engine_relock(depth + 1);
-    server.is_alone = threads_alive() == 1 && !attachment;
-    server.is_warmed = false;
+    is_alone = threads_alive() == 1 && !attachment;
+    is_warmed = false;
     served_children_forget();
     warming_report_to(NULL);
     warming_start();
     engine_unlock();
     open_miss_pipe();
     slim_for_forks();
-    survey_guest_thread(thread);
     take_signals(thread);
+    guest_libc_survey(thread);
 }
 
 /* All that thread_survive_fork has to do where the thread had no company. */
@@ -136,8 +109,6 @@ static void take_new_ids(Thread *thread) {
 
 static void become_child(Thread *thread, bool was_alone) {
     int parent = thread->process_id;
-    is_serving = false;
-    is_child = true;
     if (was_alone)
         take_new_ids(thread);
     else
@@ -145,10 +116,9 @@ static void become_child(Thread *thread, bool was_alone) {
     RAW_SYSCALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     if (RAW_SYSCALL(SYS_getppid) != parent)
         RAW_SYSCALL(SYS_kill, thread->process_id, SIGKILL);
-    if (server.kept_tid)
-        *server.kept_tid = thread->system_id;
-    if (server.robust_list)
-        RAW_SYSCALL(SYS_set_robust_list, server.robust_list, server.robust_list_bytes);
+    guest_libc_after_fork(thread);
+    is_serving = false;
+    is_child = true;
     warming_report_to(send_miss);
     give_signals_back(thread);
 }
@@ -158,11 +128,11 @@ long fork_server_fork(Thread *thread) {
     if (!is_serving)
         become_server(thread);
     warm_cache(thread);
-    bool needs_locks = !server.is_alone || host_has_tool_threads();
+    bool needs_locks = !is_alone || host_has_tool_threads();
     if (needs_locks)
         engine_lock();
-    long result = needs_locks ? host_fork(FLAGS, NULL, server.clear_tid)
-                              : RAW_SYSCALL(SYS_clone, FLAGS, 0, NULL, server.clear_tid);
+    long result = needs_locks ? host_fork(FLAGS, NULL, guest_libc_clear_tid())
+                              : RAW_SYSCALL(SYS_clone, FLAGS, 0, NULL, guest_libc_clear_tid());
     if (result == 0)
         become_child(thread, !needs_locks);
     else if (result > 0)
