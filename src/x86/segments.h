@@ -19,9 +19,14 @@ void segments_enter(Machine *machine, uint16_t cs, uint16_t ss, uint64_t offset)
 /* After a descriptor has changed, or a register behind the engine's back. */
 void segments_review(Machine *machine);
 
-static inline uint64_t segments_code_offset(const Machine *machine) {
+/* Within CS, which is how the kernel reports the place of an instruction. */
+static inline uint64_t segments_offset_of(const Machine *machine, GuestAddress code) {
     uint32_t base = machine->segments.base[X86_CS];
-    return base ? (uint32_t)(machine->pc - base) : machine->pc;
+    return base ? (uint32_t)(code - base) : code;
+}
+
+static inline uint64_t segments_code_offset(const Machine *machine) {
+    return segments_offset_of(machine, machine->pc);
 }
 
 /* How many bytes, from offset 0, any segment that 32-bit code has had in FS or GS can read and

@@ -1,6 +1,5 @@
 // However the kernel is given a buffer in a page whose code has run, it fills all of it, and the
 // page stays writable through mprotect, mremap and fork.
-// build: bits=64
 #include "check.h"
 #include <sys/socket.h>
 #include <sys/uio.h>

@@ -1,5 +1,4 @@
 // Seccomp filters are checked, stacked, shared between threads, obeyed and kept across exec.
-// build: bits=64
 #include "check.h"
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -17,19 +16,28 @@
     BPF_STMT(BPF_ALU | BPF_AND, 0xfff), BPF_STMT(BPF_ALU | BPF_OR, SECCOMP_RET_ERRNO),             \
         BPF_STMT(BPF_RET | BPF_A, 0)
 
-// Makes the call in rcx, with rdx as its first argument.
+// Makes the call in xcx, with xdx as its first argument.
 ROUTINE long make_call(long number, long argument);
 extern char after_call[];
 ASM(R"(
 make_call:
-    push rdi
-    mov rax, rcx
-    mov rdi, rdx
+    push xdi
+    push xbx
+    mov xax, xcx
+    mov xdi, xdx
+    mov xbx, xdx
+.if W == 8
     syscall
+.else
+    int 0x80
+.endif
 after_call:
-    pop rdi
+    pop xbx
+    pop xdi
     ret
 )");
+
+#define OWN_ARCH (sizeof(long) == 8 ? AUDIT_ARCH_X86_64 : AUDIT_ARCH_I386)
 
 static long install(int flags, struct sock_filter *program, int length) {
     long result =
@@ -54,8 +62,8 @@ static void calculate(void) {
                      BPF_STMT(BPF_ALU | BPF_MUL, 7), BPF_STMT(BPF_LDX | BPF_MEM, 2),
                      BPF_STMT(BPF_ALU | BPF_SUB | BPF_X, 0), BPF_STMT(BPF_ALU | BPF_LSH, 1),
                      BPF_STMT(BPF_MISC | BPF_TAX, 0), LOAD(arch),
-                     BPF_STMT(BPF_ALU | BPF_XOR, AUDIT_ARCH_X86_64),
-                     BPF_STMT(BPF_ALU | BPF_ADD | BPF_X, 0), AS_ERRNO),
+                     BPF_STMT(BPF_ALU | BPF_XOR, OWN_ARCH), BPF_STMT(BPF_ALU | BPF_ADD | BPF_X, 0),
+                     AS_ERRNO),
              0);
     CHECK_EQ(make_call(SYS_getpgid, 5), -60);
     CHECK_EQ(INSTALL(0, ONLY_FOR(SYS_getsid), LOAD(instruction_pointer), AS_ERRNO), 0);
@@ -68,7 +76,7 @@ static void calculate(void) {
 
 static void answer(int number, siginfo_t *info, void *context) {
     CHECK(info->si_syscall == SYS_getsid && info->si_errno == 9 && info->si_code == 1);
-    CHECK(info->si_call_addr == after_call && info->si_arch == AUDIT_ARCH_X86_64);
+    CHECK(info->si_call_addr == after_call && info->si_arch == OWN_ARCH);
     CHECK(XREG(context, AX) == SYS_getsid && XREG(context, IP) == (long)after_call);
     XREG(context, AX) = 77;
 }

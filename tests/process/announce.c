@@ -12,6 +12,7 @@ static VOID on_image(IMG image, VOID *unused) {
 int main(int argc, char **argv) {
     if (PIN_Init(argc, argv))
         return 1;
+    HATPIN_ServeBothWordSizes();
     IMG_AddInstrumentFunction(on_image, NULL);
     PIN_StartProgram();
 }

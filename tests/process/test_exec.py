@@ -40,17 +40,19 @@ class Exec(harness.TestCase):
                                 *announced("/usr/bin/env", "/bin/echo", "one")])
         self.assertEqual((result.stdout, result.stderr), ("one\n", "in env\nin echo\n"))
 
-    def test_i386_child_runs_natively(self):
-        guest = harness.build_guest(HERE / "layout.c", "-m32")
-        result = self.succeeds(announced("/usr/bin/env", guest))
-        self.assertEqual((len(result.stdout.split()), result.stderr), (4, "in env\n"))
+    def test_followed_from_one_word_size_to_the_other_and_back(self):
+        narrow = harness.build_guest(HERE / "relay.c", "-m32")
+        result = self.succeeds(announced("/usr/bin/env", "WORD=kept", narrow, narrow,
+                                         "/usr/bin/printenv", "WORD"))
+        self.assertEqual(result.stdout, "kept\n")
+        self.assertEqual(result.stderr.split()[1::2], ["env", narrow.name, narrow.name, "printenv"])
 
     def test_guests_that_exec_are_followed_and_notice_nothing(self):
         starts = {"identity-environ": 2, "identity-exe": 3, "identity-limits": 2,
                   "identity-names": 2, "identity-seccomp-actions": 2, "process-exec": 2,
                   "process-exec-forms": 12, "process-shebang": 2, "process-spawn": 4}
         for guest in guests.all_guests():
-            if guest.bits == 64 and guest.source.stem in starts:
+            if guest.source.stem in starts:
                 with self.subTest(guest.name):
                     result = self.succeeds(announced(guest.build()))
                     self.assertEqual(result.stdout, "ok\n")

@@ -1,6 +1,7 @@
 """What the loader accepts and refuses. The kernel's own verdict on each file is the reference."""
 
 import os
+import signal
 import struct
 import unittest
 from pathlib import Path
@@ -50,9 +51,21 @@ class Loading(harness.TestCase):
         path = self.program(b"#!./program\n")
         self.is_refused(harness.under_hatpin(path), "chain", status=126, cwd=path.parent)
 
-    def test_i386_program(self):
+    def test_i386_program_without_a_stack_header_may_run_its_data(self):
+        guest = harness.build_guest(HERE / "runs_data.c", "-m32")
+        self.assertEqual(harness.run(harness.under_hatpin(guest)).status, -signal.SIGSEGV)
+        gnu_stack = struct.pack("<I", 0x6474e551)
+        old = self.program(guest.read_bytes().replace(gnu_stack, bytes(4), 1))
+        for command in [old], harness.under_hatpin(old):
+            self.assertEqual(self.succeeds(command).stdout, "1 1 1\n2 2 2\n")
+
+    def test_i386_places_are_the_native_ones_without_randomisation(self):
         guest = harness.build_guest(HERE / "layout.c", "-m32")
-        self.is_refused(harness.under_hatpin(guest), "32-bit", status=126)
+        fixed = ["setarch", "--addr-no-randomize"]
+        if harness.run([*fixed, "true"]).status:
+            self.skipTest("randomisation cannot be turned off here")
+        self.assertEqual(self.succeeds([*fixed, *harness.under_hatpin(guest)]).stdout,
+                         self.succeeds([*fixed, guest]).stdout)
 
     def test_script_lines_are_split_as_the_kernel_does(self):
         inner = self.program(b"#!/bin/echo inner word\n", "inner")

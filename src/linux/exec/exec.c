@@ -53,10 +53,11 @@ static void return_to_i386_form(Syscall *call) {
 
 void exec_last_step(Syscall *call) {
     if (going_native) {
-        if (call->i386_form && thread_identity(call->thread)->seccomp_mode)
-            return_to_i386_form(call);
+        bool is_filtered = thread_identity(call->thread)->seccomp_mode;
         limits_apply_for_real(call->thread);
         seccomp_install_for_real(call->thread);
+        if (call->i386_form && is_filtered)
+            return_to_i386_form(call);
     }
 }
 

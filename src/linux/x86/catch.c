@@ -16,6 +16,7 @@
 #include "linux/x86/native_step.h"
 #include "linux/x86/steer.h"
 #include "x86/routine/routine.h"
+#include "x86/segments.h"
 #include "x86/switch.h"
 #include "x86/xsave.h"
 
@@ -142,7 +143,7 @@ static void on_host_fault(Thread *thread, const siginfo_t *info, KernelContext *
 static void on_guest_fault(Thread *thread, siginfo_t *info, KernelContext *context, Origin origin) {
     SignalState *state = signal_state(thread);
     if ((uintptr_t)info->si_addr == context->machine.pc)
-        info->si_addr = guest_pointer(origin.pc);
+        info->si_addr = guest_pointer(segments_offset_of(thread_machine(thread), origin.pc));
     state->trap = context->machine.trap;
     state->error = context->machine.error;
     state->fault_address = context->machine.fault_address;

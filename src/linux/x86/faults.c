@@ -4,6 +4,8 @@
 #include "core/engine.h"
 #include "core/system.h"
 #include "linux/memory/discover.h"
+#include "x86/cpu.h"
+#include "x86/segments.h"
 
 enum { TRAP_DEBUG = 1, TRAP_INVALID = 6, TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
 enum { PAGE_PRESENT = 1, PAGE_BY_USER = 4, PAGE_BY_FETCH = 16 };
@@ -29,13 +31,14 @@ static SignalReport fetch_fault(GuestAddress address) {
 }
 
 SignalReport system_describe_fault(FaultKind kind, GuestAddress address) {
+    GuestAddress offset = segments_offset_of(&current_cpu()->machine, address);
     switch (kind) {
     case FAULT_FETCH:
         return fetch_fault(address);
     case FAULT_INVALID:
-        return fault(SIGILL, ILL_ILLOPN, address, TRAP_INVALID);
+        return fault(SIGILL, ILL_ILLOPN, offset, TRAP_INVALID);
     case FAULT_SINGLE_STEP:
-        return fault(SIGTRAP, TRAP_TRACE, address, TRAP_DEBUG);
+        return fault(SIGTRAP, TRAP_TRACE, offset, TRAP_DEBUG);
     default:
         return fault(SIGSEGV, SI_KERNEL, 0, TRAP_PROTECTION);
     }

@@ -178,6 +178,12 @@ void emit_narrow_stack_back(Assembler *a); /* behind either of those */
 void emit_narrow_return_address_push(Emitter *e);
 void emit_narrow_return_address_pop(Emitter *e, int argument_bytes); /* into r11 */
 
+/* x87_pointer.c: behind an instruction that stores it. */
+static inline bool stores_x87_pointer(const Shape *shape) {
+    return shape->mnemonic == ZYDIS_MNEMONIC_FNSTENV || shape->mnemonic == ZYDIS_MNEMONIC_FNSAVE;
+}
+void emit_x87_pointer(Emitter *e);
+
 /* syscall.c */
 void emit_syscall(Emitter *e);
 

@@ -206,6 +206,8 @@ void emit_instruction(Emitter *e) {
         e->draft->restartable.end && accesses_memory ? restartable_access_begin(e) : NULL;
     prepare_for_guest(e, &shape->effects);
     emit_rewritten(e, shape, bytes);
+    if (stores_x87_pointer(shape))
+        emit_x87_pointer(e);
     if (access)
         restartable_access_end(e, access);
     account_for_guest(e, &shape->effects);

@@ -55,7 +55,7 @@ static bool emit_step(Emitter *e) {
 
 static bool is_only_copied(const Emitter *e, const Step *step) {
     return step->flow == FLOW_NEXT && step->shape->rewrite == REWRITE_NONE && !e->is_stepped &&
-           e->plan->mode < MODE_SEGMENTED &&
+           e->plan->mode < MODE_SEGMENTED && !stores_x87_pointer(step->shape) &&
            !(touched_by(step->shape) & (e->spills.saved | e->spills.displaced));
 }
 

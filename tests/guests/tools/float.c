@@ -19,6 +19,7 @@ static VOID on_instruction(INS ins, VOID *unused) {
 int main(int argc, char **argv) {
     if (PIN_Init(argc, argv))
         return 1;
+    HATPIN_ServeBothWordSizes();
     INS_AddInstrumentFunction(on_instruction, NULL);
     PIN_StartProgram();
 }
