@@ -19,7 +19,7 @@ REAL_TEST_PACKAGES := $(TEST_PACKAGES) $(WINDOWS_PACKAGES) \
                       golang-go luajit git redis-server
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy flake8 mypy shellcheck
 BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) $(WINDOWS_PACKAGES) zstd luajit nodejs \
-                  libjxl-tools afl++
+                  libjxl-tools afl++ gcc-multilib
 
 BUILD := cmake --build build --parallel $(shell nproc)
 

@@ -39,6 +39,11 @@ def summaries(results: Results, setup: Setup) -> dict[str, float | None]:
         figures["geomean, first eight"] = geometric_mean(results, GROUPS["first-eight"], setup)
     if steady:
         figures[f"geomean, {len(steady)} steady"] = geometric_mean(results, steady, setup)
+    if set(GROUPS["bits-64"] + GROUPS["bits-32"]) <= set(results):
+        wide, narrow = (geometric_mean(results, GROUPS[group], setup)
+                        for group in ("bits-64", "bits-32"))
+        figures.update({"geomean, 64-bit builds": wide, "geomean, 32-bit builds": narrow,
+                        "32-bit over 64-bit": ratio(narrow, wide)})
     one, two = GROUPS["threads"]
     if one in results and two in results:
         figures["two threads over one"] = ratio(results[two][setup].median("wall"),

@@ -15,7 +15,8 @@ from inputs import write_inputs
 class Workload:
     name: str
     group: str
-    # A word @NAME is a generated input, %NAME is in programs/, and CC1 is gcc's compiler proper.
+    # A word @NAME is a generated input, %NAME is in programs/, %NAME:32 is built for i386, and CC1 is
+    # gcc's compiler proper.
     line: str
 
     @property
@@ -33,10 +34,15 @@ def expand(word: str) -> str:
         write_inputs(WORK / "inputs")
         return str(WORK / "inputs" / word[1:])
     if word.startswith("%"):
-        file = HERE / "programs" / word[1:]
-        return str(compile_c(file, file.stem, "-pthread") if file.suffix == ".c" else file)
+        name, _, bits = word[1:].partition(":")
+        file = HERE / "programs" / name
+        if file.suffix == ".c":
+            file = compile_c(file, file.stem + bits, f"-m{bits or 64}", "-pthread", "-lm")
+        return str(file)
     return word
 
+
+STYLES = ["loops", "calls", "interpreter", "library", "floats"]
 
 WORKLOADS = [
     # tight loops
@@ -69,6 +75,9 @@ WORKLOADS = [
     Workload("code-10", "growth", "%sprawl.c 200000 1"),
     Workload("maps-1000", "growth", "%sprawl.c 1 1000"),
     Workload("maps-10000", "growth", "%sprawl.c 1 10000"),
+    # The same compute-bound source for both word sizes.
+    *(Workload(f"{style}-{bits}", f"bits-{bits}", f"%styles.c:{bits} {style}")
+      for style in STYLES for bits in (64, 32)),
 ]
 
 GROUPS = {

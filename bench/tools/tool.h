@@ -14,6 +14,7 @@ static VOID report(INT32 status, VOID *unused) {
 static inline void begin_tool(int argc, char **argv) {
     if (PIN_Init(argc, argv))
         exit(1);
+    HATPIN_ServeBothWordSizes();
     PIN_AddFiniFunction(report, NULL);
 }
 
