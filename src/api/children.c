@@ -22,7 +22,7 @@ static Arena command_words;
 static UINT32 child_pid(Thread *thread, ForkPoint point) {
     if (point == FORK_IN_CHILD)
         return getpid();
-    long result = (long)thread_machine(thread)->gpr[X86_RAX];
+    pid_t result = (pid_t)thread_machine(thread)->gpr[X86_RAX];
     return point == FORK_IN_PARENT && result > 0 ? result : 0;
 }
 

@@ -168,6 +168,13 @@ static bool find_machine_entry(ADDRINT type, ADDRINT *value) {
     case AT_EXECFN:
     case AT_RANDOM:
         return false;
+    case AT_PHENT:
+    case AT_PLATFORM:
+    case AT_HWCAP:
+    case AT_SYSINFO_EHDR:
+        if (engine_word_size() == 4) /* an i386 program gets others */
+            return false;
+        /* fall through */
     default:
         errno = 0;
         *value = getauxval(type);

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -59,13 +60,18 @@ ROUTINE long descend(long depth, Way way) {
     if (way == SWITCH)
         swapcontext(&second, &first);
     if (way == END_THREAD)
-        syscall(60, 0);
+        syscall(SYS_exit, 0);
     if (way == END_PROCESS)
         _exit(0);
     return 50;
 }
 
-asm(".globl spin\n.type spin, @function\nspin: dec %rdi\njnz spin\nmov $9, %eax\nret $0\n"
+#ifdef __i386__
+#define COUNT_DOWN "decl 4(%esp)"
+#else
+#define COUNT_DOWN "dec %rdi"
+#endif
+asm(".globl spin\n.type spin, @function\nspin: " COUNT_DOWN "\njnz spin\nmov $9, %eax\nret $0\n"
     ".size spin, . - spin");
 extern "C" long spin(long turns);
 

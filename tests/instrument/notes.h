@@ -48,6 +48,7 @@ static inline void start_tool(int argc, char **argv) {
     chosen_part = HATPIN_AddKnob(KNOB_MODE_WRITEONCE, HATPIN_KNOB_TEXT, "pintool", "part", "", "");
     EXPECT(!PIN_Init(argc, argv));
     PIN_InitSymbols();
+    HATPIN_ServeBothWordSizes();
     PIN_AddFiniFunction(print_notes, NULL);
 }
 

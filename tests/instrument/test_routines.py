@@ -7,8 +7,8 @@ from transcript import HERE
 UNTOUCHED = "41 8721.75 2.50\n5"
 
 
-def callers():
-    return harness.build_guest(HERE / "callers.cc", "-no-pie", "-pthread")
+def callers(*flags):
+    return harness.build_guest(HERE / "callers.cc", "-no-pie", "-pthread", *flags)
 
 
 class Edits(transcript.TestCase):
@@ -31,8 +31,9 @@ class Edits(transcript.TestCase):
 
 
 class Routines(transcript.TestCase):
-    def notes(self, part, expected, stdout, *arguments):
-        self.check("routines.c", part, callers(), expected, stdout=stdout, arguments=arguments)
+    def notes(self, part, expected, stdout, *arguments, also_i386=False):
+        for guest in [callers()] + [callers("-m32", "-fno-pie")] * also_i386:
+            self.check("routines.c", part, guest, expected, stdout=stdout, arguments=arguments)
 
     def test_untouched(self):
         self.notes("", "", UNTOUCHED)
@@ -51,7 +52,7 @@ class Routines(transcript.TestCase):
             original got 3
             wrapped 2
             3 records
-        """, "43 9800.50 2.50\n7")
+        """, "43 9800.50 2.50\n7", also_i386=True)
 
     def test_called_without_instrumentation(self):
         self.notes("native", """
@@ -60,7 +61,7 @@ class Routines(transcript.TestCase):
             wrapped 20
             wrapped 2
             0 records
-        """, "43 9800.50 2.50\n7")
+        """, "43 9800.50 2.50\n7", also_i386=True)
 
     def test_probes(self):
         self.notes("probe", "at halve\nat halve\nbefore 1\nafter 1005", "1041 9822.75 1.25\n1005")
@@ -86,7 +87,7 @@ class Routines(transcript.TestCase):
             spin(1) = 9
             descend(0) ended
             descend(0) ended
-        """, "", "leave")
+        """, "", "leave", also_i386=True)
 
     def test_entries_and_exits_of_all_routines_balance(self):
         self.notes("balance", "many entries 1, unmatched 0", "", "leave")

@@ -60,6 +60,19 @@ class Api(harness.TestCase):
         self.assertEqual(self.succeeds(harness.under_hatpin(program, tool=limiter)).stderr,
                          "refused malloc(2097152)\n" * 2)
 
+    def test_structs_have_one_layout(self):
+        """The engine fills them in for either view."""
+        headers = "".join(path.read_text() for path in (harness.ROOT / "include").glob("hatpin/*.h"))
+        names = re.findall(r"(?m)^} (\w+);", headers) + ["EXCEPTION_INFO"]
+        source = self.scratch() / "layout.c"
+        source.write_text("#include <hatpin.h>\n" + "".join(
+            f"int size_of_{name} = sizeof({name});\n" for name in names))
+        wide, narrow = (self.succeeds(["gcc", "-S", "-o-", "-I", harness.ROOT / "include", "-I",
+                                       harness.BUILD / "include", source, target]).stdout
+                        for target in ("-DTARGET_IA32E", "-DTARGET_IA32"))
+        self.assertIn("size_of_PIN_MEM_TRANS_INFO", wide)
+        self.assertEqual(narrow, wide)
+
     def test_habits_of_i386_tools(self):
         habits = tool("habits.cpp", "-m32", "-w")
         result = self.succeeds(harness.under_hatpin(guest("chain.c", "-m32"), tool=habits))
