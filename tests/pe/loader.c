@@ -36,7 +36,7 @@ static void map(const char *path, int at_base) {
     uintptr_t base = number_at(file, optional + 32 - sizeof base, sizeof base);
     image_size = number_at(file, optional + 56, 4);
     image = mmap(at_base ? (void *)base : NULL, image_size, ALL, ANONYMOUS, -1, 0);
-    mmap(image, number_at(file, optional + 60, 4), ALL, MAP_PRIVATE | MAP_FIXED, file, 0);
+    image = mmap(image, number_at(file, optional + 60, 4), ALL, MAP_PRIVATE | MAP_FIXED, file, 0);
     for (size_t count = number_at(file, header + 6, 2); count--; section += 40) {
         size_t size = number_at(file, section + 16, 4);
         if (pread(file, image + number_at(file, section + 12, 4), size,
@@ -82,7 +82,8 @@ int main(int argc, char **argv) {
         else if (!strcmp(command, "unmap"))
             munmap(image, image_size);
         else if (!strcmp(command, "reserve"))
-            mmap(image, image_size, PROT_NONE, ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+            image =
+                mmap(image, image_size, PROT_NONE, ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
         else if (!strcmp(command, "say"))
             puts(*++word);
         else

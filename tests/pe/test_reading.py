@@ -74,7 +74,8 @@ class Reading(harness.TestCase):
 
     def test_names_that_are_found(self):
         asked = "a", "counted", "_counted@8", "#10", "puts", "datum", "away", "looks_so"
-        image = described.opened(self.write(varied(32)), *(word for name in asked for word in ("-find", name)))
+        image = described.opened(self.write(varied(32)),
+                                 *(word for name in asked for word in ("-find", name)))
         self.assertEqual([(each.asked, each.name) for each in image["named"]], [
             ("a", "first"), ("counted", "counted"), ("_counted@8", "counted"),
             ("#10", "by_ordinal")])
@@ -93,7 +94,7 @@ class Reading(harness.TestCase):
         for bits in 64, 32:
             lines = described.opened(self.write(pe_files.library(bits)), "-lines", "weigh")["line"]
             theirs = described.output_of("addr2line", "-e", pe_files.linked_library(bits),
-                               *(hex(each.address) for each in lines))
+                                         *(hex(each.address) for each in lines))
             self.assertGreater(len(lines), 5)
             self.assertEqual([f"{each.file}:{each.line}" for each in lines], theirs.split())
 
@@ -137,7 +138,8 @@ class Damage(harness.TestCase):
 
     def test_cut_files(self):
         whole = self.originals()[0]
-        images = described.parse(self.describe_all(whole[:size] for size in range(0, 0x700, 23)).decode())
+        output = self.describe_all(whole[:size] for size in range(0, 0x700, 23))
+        images = described.parse(output.decode())
         self.assertGreater(len(images), 50)
         self.assertEqual([image["routine"] for image in images], [[]] * len(images))
 

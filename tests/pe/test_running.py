@@ -72,7 +72,7 @@ class Running(harness.TestCase):
         events = self.events(*commands, "map", self.library, *self.calling("twice_next"))
         self.assertEqual([load for load, after in zip(events, events[1:])
                           if after == "forwarded to library.dll"],
-                         ["load named.dll", "load chained.dll", "load numbered.dll", "load set.dll"])
+                         [f"load {name}.dll" for name in ("named", "chained", "numbered", "set")])
 
     def test_routines_are_read_as_relocated(self):
         self.assertEqual(self.events("move", self.library, "unmap", mode="relocation")[:2],

@@ -6,7 +6,6 @@ import sys
 
 import harness
 import windows
-from real import PROGRAMS
 
 sys.path += [str(harness.TESTS / folder) for folder in ("attach", "pe", "tools")]
 import pe_files  # noqa: E402
@@ -14,7 +13,7 @@ import targets  # noqa: E402
 from pe_files import described  # noqa: E402
 from sources import line_of  # noqa: E402
 
-SOURCE = PROGRAMS / "windows_calls.c"
+SOURCE = harness.TESTS / "real" / "windows" / "calls.c"
 LOADERS = {64: "/usr/lib/wine/wine64", 32: "/usr/lib/wine/wine"}
 PROGRAM_BASES = {64: 0x140000000, 32: 0x400000}
 LOADS, CALLS = 2, 2 * 3 * 1000
@@ -46,15 +45,15 @@ class Images(windows.TestCase, targets.TestCase):
     def binutils(self, name, *arguments):
         return self.succeeds([f"{windows.TRIPLES[self.bits]}-{name}", *arguments]).stdout
 
-    def instructions_in(self, path, name):
+    def instructions_in_library(self, name):
         """Of a function without branches."""
-        listing = self.binutils("objdump", "-d", "--no-show-raw-insn", path)
+        listing = self.binutils("objdump", "-d", "--no-show-raw-insn", self.library)
         body = re.search(rf"<_?{name}>:\n(.*?\tret)", listing, re.DOTALL)[1]
         return len(body.splitlines())
 
     def test_loads_and_exact_calls(self):
         lines = self.hooked("watch").stderr.splitlines()
-        self.assertEqual(lines[:2], ["load windows_calls.exe main first", "load ntdll.dll"])
+        self.assertEqual(lines[:2], ["load calls.exe main first", "load ntdll.dll"])
         self.assertEqual([line for line in lines if "library" in line or "(" in line], [
             "load library.dll", "weigh(1, 2, 3, 4, 5, 6)", "blend(1, 2.5, 3, 4.5, 5.5, 6) = 88.5",
             "spread(1, 2, 3) = 321", "unload library.dll"] * LOADS)
@@ -86,7 +85,7 @@ class Images(windows.TestCase, targets.TestCase):
         log = self.attach(process, tool=harness.build_tool(pe_files.HERE / "hooks.c"))
         process.communicate(b"\n", timeout=harness.TIMEOUT)
         first, *others = log.read_text().splitlines()
-        self.assertEqual((process.returncode, first), (0, "load windows_calls.exe main first"))
+        self.assertEqual((process.returncode, first), (0, "load calls.exe main first"))
         self.assertLess({"load ntdll.dll", "load kernel32.dll", "load msvcrt.dll"}, set(others))
 
     def test_replacement(self):
@@ -97,7 +96,8 @@ class Images(windows.TestCase, targets.TestCase):
     def test_every_export_of_kernel32(self):
         path = windows.system_program("kernel32.dll", self.bits)
         exports = pe_files.objdump_exports(path)
-        result = self.run_tool(harness.build_tool(described.HERE / "describe.c"), "-only", "nothing",
+        tool = harness.build_tool(described.HERE / "describe.c")
+        result = self.run_tool(tool, "-only", "nothing",
                                *(word for name in exports for word in ("-find", name)))
         records = "\n".join(line for line in result.stdout.splitlines() if "\t" in line)
         images = {image["image"][0].name.rpartition("/")[2]: image
@@ -139,16 +139,18 @@ class Images(windows.TestCase, targets.TestCase):
         self.binutils("strip", "-o", self.folder / "stripped.exe", self.program)
         routines = described.opened(self.folder / "stripped.exe")["routine"]
         self.assertEqual([(each.address, each.address + each.size) for each in routines
-                          if each.name.startswith("sub_")], pe_files.objdump_functions(self.program))
+                          if each.name.startswith("sub_")],
+                         pe_files.objdump_functions(self.program))
 
     def test_frame_rules_against_the_calls_made(self):
-        *wrong, last = self.run_tool(harness.build_tool(pe_files.HERE / "frames.c")).stderr.splitlines()
+        tool = harness.build_tool(pe_files.HERE / "frames.c")
+        *wrong, last = self.run_tool(tool).stderr.splitlines()
         # That one is libgcc's assembly, which pushes and has no entry in the table.
         self.assertEqual(sorted({line for line in wrong if "chkstk_ms" not in line}), [])
         self.assertGreater(int(last.split()[1]), CALLS)
 
     def test_icount(self):
-        counts = [self.instructions_in(self.library, name) for name in ("twice_next", "hidden")]
+        counts = map(self.instructions_in_library, ("twice_next", "hidden"))
         [report] = self.report("icount")
         [counted] = [each["instructions"] for each in report["images"]
                      if each["name"] == str(self.library)]
@@ -160,14 +162,15 @@ class Images(windows.TestCase, targets.TestCase):
     def test_profile(self):
         [report] = self.report("profile", "-folded", "folded")
         functions = {each["name"]: each for each in report["functions"]}
-        own, callee = (self.instructions_in(self.library, name) for name in ("twice_next", "hidden"))
+        own, callee = map(self.instructions_in_library, ("twice_next", "hidden"))
         self.assertEqual([functions["twice_next"][key] for key in ("calls", "self", "inclusive")],
                          [CALLS, CALLS * own, CALLS * (own + callee)])
         stacks = [line.rpartition(" ")[0].partition(";main;")[2]
                   for line in (self.folder / "folded").read_text().splitlines()]
         self.assertEqual(sorted(stack for stack in stacks if stack.endswith("leaf")),
                          ["catch_leap;leaf", "fault;leaf"])
-        for pattern in r"fault;.*;step_over", r"open_missing;CreateFileW;.*NtCreateFile;.*;NtCreateFile":
+        for pattern in (r"fault;.*;step_over",
+                        r"open_missing;CreateFileW;.*NtCreateFile;.*;NtCreateFile"):
             self.assertTrue(any(re.fullmatch(pattern, stack) for stack in stacks), pattern)
         self.assertNotIn("[generated]", functions)
         self.assertEqual(report["command"][0], str(self.program))
@@ -186,10 +189,12 @@ class Images(windows.TestCase, targets.TestCase):
         return [f"{each['depth']} {each['event']} {each['function']}" for each in events]
 
     def test_calltrace_across_a_fault_and_longjmp(self):
-        self.assertEqual(self.traced("fault", "step_over", "leaf", "leap", "descend", "catch_leap"), [
-            "0 call fault", "1 call step_over", "1 return step_over", "1 call leaf", "1 return leaf",
-            "0 return fault", "0 call catch_leap", "1 call descend", "2 call leap", "2 unwound leap",
-            "1 unwound descend", "1 call leaf", "1 return leaf", "0 return catch_leap"])
+        events = self.traced("fault", "step_over", "leaf", "leap", "descend", "catch_leap")
+        self.assertEqual(events, [
+            "0 call fault", "1 call step_over", "1 return step_over", "1 call leaf",
+            "1 return leaf", "0 return fault", "0 call catch_leap", "1 call descend", "2 call leap",
+            "2 unwound leap", "1 unwound descend", "1 call leaf", "1 return leaf",
+            "0 return catch_leap"])
 
     def test_calltrace_across_fibers(self):
         self.extras = ["fiber"]
@@ -225,7 +230,8 @@ class Images(windows.TestCase, targets.TestCase):
         sizes = {name: [line["values"] for line in lines if line["at"] == name]
                  for name in ("HeapAlloc", "RtlAllocateHeap")}
         self.assertGreater(len(sizes["HeapAlloc"]), 50)
-        self.assertCountEqual(sizes["HeapAlloc"], sizes["RtlAllocateHeap"][-len(sizes["HeapAlloc"]):])
+        self.assertCountEqual(sizes["HeapAlloc"],
+                              sizes["RtlAllocateHeap"][-len(sizes["HeapAlloc"]):])
 
 
 class Images32(Images):
