@@ -22,6 +22,7 @@ CXX_SUFFIXES = {".cc", ".cpp"}
 HEADER_SUFFIXES = {".h", ".H"}
 # Built against another project's headers, which clang-tidy would need too.
 PEER_CLIENTS = Path("bench/dynamorio")
+WINDOWS_PROGRAMS = Path("tests/real/windows")  # they need the headers of mingw
 # For tools and guests, which the tests compile, so that the build has no flags for them.
 LOOSE_FLAGS = ["-Iinclude", "-Ibuild/include", "-Isrc", "-D_GNU_SOURCE", '-DGUEST_PATH="guest"',
                "-DTARGET_LINUX", "-DTARGET_IA32E", "-Wall", "-Wextra", "-Wno-unused-parameter",
@@ -64,7 +65,7 @@ def tidy_commands(sources: list[Path], scratch: Path) -> Iterator[Command]:
         command: Command = ["clang-tidy", "--quiet", f"--vfsoverlay={overlay}", ROOT / source]
         if str(ROOT / source) in built:
             yield [*command, "-p", BUILD]
-        elif not source.is_relative_to(PEER_CLIENTS):
+        elif not any(map(source.is_relative_to, (PEER_CLIENTS, WINDOWS_PROGRAMS))):
             standard = "-std=gnu++17" if source.suffix in CXX_SUFFIXES else "-std=gnu17"
             word_size = "-m32" if "// build: bits=32" in source.read_text() else "-m64"
             yield [*command, "--", standard, word_size, *LOOSE_FLAGS]
