@@ -68,10 +68,15 @@ FUNCTION void unreached(void) {
     seen = 3;
 }
 
+__attribute__((constructor)) static void construct(void) {
+    if (getenv("CONSTRUCT") && write(STDOUT_FILENO, "constructed\n", 12) != 12)
+        unreached();
+}
+
 int main(int argc, char **argv) {
     if (write(STDOUT_FILENO, "start\n", 6) != 6)
         unreached();
     if (getenv("CALL_PARSE"))
         parse("", 0);
-    return read_and_parse(argv[1]) + seen * 0;
+    return read_and_parse(argv[1]);
 }

@@ -126,6 +126,20 @@ class Afl(harness.TestCase):
             self.assertEqual([fuzzer.run(data).end for data in ("", "size!", "nestsize")], [1, 5, 4])
             self.assertEqual(fuzzer.output.read_text(), "start\n" * starts)
 
+    def test_main_is_found_without_symbols(self):
+        for options, flags, constructions in [("", (), 2), ("-entry main", ("-s",), 1),
+                                              ("", ("-s", "-static"), 1)]:
+            fuzzer = self.fuzzer(options, flags, CONSTRUCT="1")
+            self.assertEqual([fuzzer.run(data).end for data in ("size!", "")], [5, 1])
+            self.assertEqual(fuzzer.output.read_text().count("constructed"), constructions)
+            self.assertEqual(fuzzer.output.read_text().count("start"), 2)
+
+    def test_program_with_its_own_start_code(self):
+        program = harness.build_guest(HERE / "bare.c", "-static", "-nostdlib", *self.FLAGS)
+        for options in (), ("-entry", "main"):
+            fuzzer = Fuzzer(self, harness.under_hatpin(program, tool="afl", tool_options=options))
+            self.assertEqual([fuzzer.run(data).end for data in ("A", "B")], [65, 66])
+
     def test_persistent_rounds(self):
         fuzzer = self.fuzzer("-persistent read_and_parse -rounds 3")
         runs = [fuzzer.run(data) for data in ("BU..", "B...", "BU..", "BU..", "BU..")]

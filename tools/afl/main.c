@@ -1,5 +1,7 @@
 /* The program runs without coverage up to the point where runs begin. There the size of the map is
  * known, all code is instrumented afresh, and the fork server starts. */
+#include <string.h>
+
 #include "afl/afl.h"
 #include "common/functions.h"
 #include "common/map.h"
@@ -12,7 +14,7 @@ static const HATPIN_KNOB *libraries, *chosen_size, *rounds, *in_memory;
 static bool has_fuzzer;
 static FILE *out;
 
-static Place *entry; /* null for the program's entry point */
+static Place *entry; /* null for the usual one */
 static bool is_persistent, has_library;
 static Map entry_addresses;
 
@@ -25,18 +27,6 @@ static void add_entry_address(Place *place, ADDRINT address) {
     map_set(&entry_addresses, address, 0, &entry_addresses);
     if (place)
         place->is_found = true;
-}
-
-static void on_image(IMG image, void *unused) {
-    bool is_main = IMG_IsMainExecutable(image);
-    bool is_chosen = libraries->count && image_matches(libraries, image);
-    has_library |= is_chosen;
-    if (is_main || is_chosen)
-        edges_watch(image);
-    if (entry && stage == BEFORE_ENTRY)
-        place_find(entry, image, add_entry_address);
-    else if (!entry && is_main)
-        add_entry_address(NULL, IMG_EntryAddress(image));
 }
 
 static void on_first_arrival(const CONTEXT *context) {
@@ -55,6 +45,44 @@ static void on_first_arrival(const CONTEXT *context) {
     PIN_ExecuteAt(context);
 }
 
+static void on_main_found(const CONTEXT *context, ADDRINT address) {
+    if (!address && !entry)
+        on_first_arrival(context);
+    PIN_LockClient();
+    if (address) {
+        add_entry_address(entry, address);
+    } else {
+        PIN_InitSymbols();
+        place_find(entry, APP_ImgHead(), add_entry_address);
+    }
+    PIN_RemoveInstrumentation(); /* main may be translated already */
+    PIN_UnlockClient();
+    PIN_ExecuteAt(context);
+}
+
+static bool names_main(const Place *place) {
+    return strcmp(place->text, "main") == 0;
+}
+
+/* A static program's C library starts up after the entry point, which would be most of each run. */
+static void seek_entry(IMG image) {
+    if (entry && !names_main(entry))
+        place_find(entry, image, add_entry_address);
+    else if (IMG_IsMainExecutable(image) && (entry || IMG_IsStaticExecutable(image)))
+        find_main(image, on_main_found);
+    else if (IMG_IsMainExecutable(image))
+        add_entry_address(NULL, IMG_EntryAddress(image));
+}
+
+static void on_image(IMG image, void *unused) {
+    bool is_chosen = libraries->count && image_matches(libraries, image);
+    has_library |= is_chosen;
+    if (is_chosen || IMG_IsMainExecutable(image))
+        edges_watch(image);
+    if (stage == BEFORE_ENTRY)
+        seek_entry(image);
+}
+
 static ADDRINT is_at_entry(void) {
     return stage == AT_ENTRY;
 }
@@ -70,6 +98,7 @@ static void on_entry(CONTEXT *context) {
 
 static void on_instruction(INS instruction, void *unused) {
     if (stage == BEFORE_ENTRY) {
+        find_main_instrument(instruction);
         if (map_get(&entry_addresses, INS_Address(instruction), 0))
             INS_InsertCall(instruction, IPOINT_BEFORE, (AFUNPTR)on_first_arrival,
                            IARG_CONST_CONTEXT, IARG_END);
@@ -115,7 +144,8 @@ static void choose_entry(const HATPIN_KNOB *later, const HATPIN_KNOB *function) 
         tool_fail("-persistent needs the start of a function, not a line; name the function");
     if (!entry->name)
         add_entry_address(entry, entry->offset);
-    PIN_InitSymbols();
+    else if (!names_main(entry)) /* symbols take memory, which each fork pays for */
+        PIN_InitSymbols();
 }
 
 static void check_numbers(void) {

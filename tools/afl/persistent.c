@@ -56,13 +56,13 @@ static void set_argument(CONTEXT *context, int index, ADDRINT value) {
 
 /* The input is aligned as from malloc, and ends as close to the guard page as that allows. */
 static void pass_input(CONTEXT *context) {
-    static UINT8 bytes[LARGEST_INPUT_BYTES];
     size_t size = 0;
-    for (ssize_t more; (more = read(STDIN_FILENO, bytes + size, sizeof bytes - size)) > 0;)
+    for (ssize_t more;
+         (more = read(STDIN_FILENO, input_area + size, LARGEST_INPUT_BYTES - size)) > 0;)
         size += more;
     size_t padding = -size % INPUT_ALIGNMENT;
     UINT8 *input = input_area + LARGEST_INPUT_BYTES - padding - size;
-    memcpy(input, bytes, size);
+    memmove(input, input_area, size);
     memset(input + size, 0, padding);
     set_argument(context, 0, (uintptr_t)input);
     set_argument(context, 1, size);

@@ -21,6 +21,7 @@ void guest_libc_after_fork(const Thread *thread);
 
 /* slimming.c */
 void slim_for_forks(void);
+void slim_cache(void); /* after it has been written; needs the engine lock */
 
 /* children.c; only the serving thread calls these. */
 enum { ANY_SERVED_CHILD = -1 };

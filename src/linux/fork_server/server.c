@@ -60,6 +60,7 @@ static void warm_cache(Thread *thread) {
     if (!is_warmed) {
         engine_lock();
         warming_fill_tables();
+        slim_cache();
         engine_unlock();
         is_warmed = true;
     }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "core/cache.h"
 #include "linux/fork_server/fork_server.h"
 #include "linux/syscall.h"
 
@@ -64,4 +65,12 @@ void slim_for_forks(void) {
     long pagemap = RAW_SYSCALL(SYS_open, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     dl_iterate_phdr(slim_library, &pagemap);
     RAW_SYSCALL(SYS_close, pagemap);
+}
+
+/* A write while a child lives breaks a huge page up into 512 that every later fork has to copy. */
+void slim_cache(void) {
+    enum { ADVICE_COLLAPSE = 25, HUGE_PAGE_BYTES = 2 << 20 };
+    const Generation *generation = cache_newest();
+    RAW_SYSCALL(SYS_madvise, cache_base(generation), align_up(generation->used, HUGE_PAGE_BYTES),
+                ADVICE_COLLAPSE);
 }
