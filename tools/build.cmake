@@ -28,3 +28,11 @@ foreach(about_file ${about_files})
   set_target_properties(tool_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY lib/hatpin/tools SKIP_BUILD_RPATH ON)
 endforeach()
+
+# The counter behind `hatpin solve`. It is of no use by itself, so it is not among the others.
+file(GLOB sources CONFIGURE_DEPENDS tools/solve/*.c)
+add_library(tool_solve MODULE ${sources})
+target_link_libraries(tool_solve PRIVATE tools_common)
+target_link_options(tool_solve PRIVATE ${tool_link_flags})
+set_target_properties(tool_solve PROPERTIES PREFIX "" OUTPUT_NAME solve
+                      LIBRARY_OUTPUT_DIRECTORY lib/hatpin SKIP_BUILD_RPATH ON)

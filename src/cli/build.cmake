@@ -1,7 +1,9 @@
 # The hatpin command. It is static, so the guest's LD_PRELOAD and the like cannot affect it.
-file(GLOB launcher_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/attach/*.c)
+file(GLOB launcher_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/attach/*.c src/cli/solve/*.c)
 add_executable(launcher ${launcher_sources} src/base/options.c src/base/fail.c
-               src/base/ledger.c src/linux/attach/maps.c src/linux/load/executable.c)
+               src/base/ledger.c src/linux/attach/maps.c src/linux/load/executable.c
+               tools/common/text.c)
+target_include_directories(launcher PRIVATE tools)
 target_link_libraries(launcher PRIVATE hatpin_settings)
 target_link_options(launcher PRIVATE -static)
 target_compile_definitions(launcher PRIVATE

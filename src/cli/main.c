@@ -8,6 +8,7 @@
 #include "cli/compile.h"
 #include "cli/launch.h"
 #include "cli/paths.h"
+#include "cli/solve/command.h"
 #include "cli/tool.h"
 #include "cli/words.h"
 
@@ -16,6 +17,7 @@ static const char usage[] =
     "       hatpin [OPTIONS] [-t TOOL [TOOL OPTIONS]] --pid N [--for SECONDS] [--force]\n"
     "       hatpin detach N    end the tool's run, and let the process go on without hatpin\n"
     "       hatpin build [-o TOOL.so] SOURCE... [COMPILER AND LINKER FLAGS]\n"
+    "       hatpin solve [OPTIONS] -- PROGRAM [ARGS]    find a password; see solve --help\n"
     "       hatpin tools       list the ready-made tools\n"
     "       hatpin root        print the folder to use as PIN_ROOT\n"
     "       hatpin --help | --version\n"
@@ -74,6 +76,7 @@ static Words with_program_for_help(char **argv) {
 
 int main(int argc, char **argv) {
     const char *first = argc > 1 ? argv[1] : "";
+    int status = 0;
     bool build = !strcmp(first, "build");
     if (asks_for_help(build ? argv[2] : first)) {
         print_help();
@@ -85,6 +88,8 @@ int main(int argc, char **argv) {
         tool_list_ready_made();
     } else if (is_plain_command(argv, "root")) {
         puts(path_in_installation(KIT_FOLDER));
+    } else if (!strcmp(first, "solve")) {
+        status = solve_command(argv + 2);
     } else if (!strcmp(first, "detach")) {
         detach_command(argv + 2);
     } else if (!attach_command(argv)) {
@@ -94,5 +99,5 @@ int main(int argc, char **argv) {
     }
     if (fflush(stdout))
         fail(EXIT_HATPIN_FAILED, "cannot write to standard output: %m; check where it leads");
-    return 0;
+    return status;
 }

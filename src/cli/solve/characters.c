@@ -1,0 +1,264 @@
+/* Finds the next right character. A sweep tries every character at one position. A flood puts one
+ * character at all open positions, which shows the right one whatever position is checked next. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/solve/controls.h"
+#include "cli/solve/lead.h"
+#include "cli/solve/progress.h"
+
+enum { LEAST_SWEEP = 8, FLOODS_TO_FOLLOW = 8, POSITIONS_TO_FOLLOW = 2, TOO_FEW_TO_FLOOD = 2 };
+
+/* The open positions, or once there are none, those that were a tie. */
+static Positions unsettled_positions(const Guess *guess) {
+    Positions open = guess_open_positions(guess);
+    return open.count ? open : guess_positions_below(guess, TRUST_SURE);
+}
+
+/* A small charset gets strangers for company, or no character could be the odd one. */
+static const char *characters_to_try(void) {
+    static char characters[sizeof settings.charset];
+    if (!*characters) {
+        strcpy(characters, settings.charset);
+        for (const char *at = "qzxjQZXJ79"; strlen(characters) < LEAST_SWEEP; at++)
+            if (!strchr(characters, *at))
+                characters[strlen(characters)] = *at;
+    }
+    return characters;
+}
+
+/* scanf and its like skip a leading blank, which looks just like progress. */
+static bool may_stand_at(char character, int position) {
+    return strchr(settings.charset, character) &&
+           (character != ' ' || position > 0 || settings.has_charset);
+}
+
+static bool shows_signature(const Signature *signature, const Run *run, const Run *base) {
+    for (int i = 0; i < signature->count; i++) {
+        int64_t excess = run_excess(run, base, signature->signs[i].slot);
+        if (!excess || (excess > 0) != signature->signs[i].rises)
+            return false;
+    }
+    return signature->count > 0;
+}
+
+static const Run *peer_of(const Batch *batch, const Outlier *outlier) {
+    return batch->runs[outlier->evidence[0].peer];
+}
+
+static bool outlier_shows(const Signature *signature, const Batch *batch, const Outlier *outlier) {
+    return shows_signature(signature, batch->runs[outlier->index], peer_of(batch, outlier));
+}
+
+/* What this character has in common with the earlier ones, or else all that it did. */
+static Signature next_signature(const Signature *old, const Batch *batch, const Outlier *outlier) {
+    Signature all = {0}, shared = {0};
+    for (int i = 0; i < outlier->count; i++) {
+        const Evidence *evidence = &outlier->evidence[i];
+        typeof(*all.signs) sign = {evidence->slot, evidence->excess > 0};
+        if (all.count < MAX_SIGNS)
+            all.signs[all.count++] = sign;
+        for (int j = 0; j < old->count; j++)
+            if (old->signs[j].slot == sign.slot && old->signs[j].rises == sign.rises)
+                shared.signs[shared.count++] = sign;
+    }
+    Signature signature = shared.count ? shared : all;
+    int showing = 0;
+    for (int i = 0; i < batch->count; i++)
+        showing += shows_signature(&signature, batch->runs[i], peer_of(batch, outlier));
+    signature.is_telling = showing == 1;
+    return signature;
+}
+
+static int likely_next(const Lead *lead, int position) {
+    const Guess *guess = &lead->guess;
+    Positions left = unsettled_positions(guess);
+    int stride = lead->parent->position == NO_POSITION ? 0 : position - lead->parent->position;
+    bool keeps_on = abs(stride) == 1 || (stride && position == lead->parent->next);
+    for (int i = 0; keeps_on && i < left.count; i++)
+        if (left.items[i] == position + stride)
+            return left.items[i];
+    if (left.count && position < left.items[0])
+        return left.items[0];
+    if (left.count && position > left.items[left.count - 1])
+        return left.items[left.count - 1];
+    return NO_POSITION;
+}
+
+static Lead lead_with(const Lead *parent, int position, const Run *run, const Run *peer,
+                      float trust) {
+    Lead lead = lead_from(parent);
+    lead.guess.text[position] = run->guess[position];
+    lead.guess.trust[position] = trust;
+    lead.position = position;
+    lead.next = likely_next(&lead, position);
+    int64_t work = run_excess(run, peer, total_slot(SCOPE_PROGRAM));
+    lead.work += work ? (work > 0) - (work < 0) : 1;
+    return lead;
+}
+
+/* Orders equally rare characters by how much they behave like the earlier right ones. */
+static float doubt_about(const Lead *lead, const Run *run, const Run *peer, char character) {
+    int64_t work = run_excess(run, peer, total_slot(lead->scope));
+    bool is_backward = work && (work > 0) != (lead->parent->work >= 0);
+    return 0.03f * (float)is_backward +
+           0.04f * (float)(run->status != peer->status && run->status) +
+           0.02f * (float)(character == ' ');
+}
+
+static void sweep(const Lead *lead, int position, Batch *batch) {
+    for (const char *at = characters_to_try(); *at; at++)
+        batch_add(batch, guess_with(&lead->guess, position, *at).text);
+}
+
+/* Keeps the outliers that would be news at this position, and are not noise. */
+static void weed_out(const Lead *lead, int position, const Batch *batch, Outliers *found) {
+    const Guess *guess = &lead->guess;
+    for (Outlier *outlier = found->items; outlier < found->items + found->count; outlier++) {
+        char character = batch->runs[outlier->index]->guess[position];
+        float gain = outlier_weight(outlier) - guess->trust[position];
+        bool is_news = character == guess->text[position] ? gain > 0 : gain >= 0;
+        if (!is_news || !may_stand_at(character, position))
+            outlier->count = 0;
+    }
+    outliers_rank(found);
+    controls_weed_out(lead, position, batch, found);
+}
+
+bool try_position(const Lead *parent, int position, Scope scope) {
+    Batch batch = {0};
+    Outliers found;
+    sweep(parent, position, &batch);
+    batch_run(&batch);
+    outliers_find(&batch, scope, &found);
+    weed_out(parent, position, &batch, &found);
+    progress_draw_sweep(&batch, position, scope, &found);
+
+    bool any_is_familiar = false;
+    for (int i = 0; i < found.count; i++)
+        any_is_familiar |= outlier_shows(&parent->signature, &batch, &found.items[i]);
+    for (int i = 0; i < found.count; i++) {
+        const Outlier *outlier = &found.items[i];
+        const Run *run = batch.runs[outlier->index], *peer = peer_of(&batch, outlier);
+        bool is_odd = any_is_familiar && !outlier_shows(&parent->signature, &batch, outlier);
+        Lead lead = lead_with(parent, position, run, peer, outlier_weight(outlier));
+        lead.scope = scope;
+        lead.signature = next_signature(&parent->signature, &batch, outlier);
+        lead.doubt = doubt_about(&lead, run, peer, run->guess[position]) + 0.05f * (float)is_odd;
+        search_offer(&lead);
+    }
+    return found.count > 0;
+}
+
+bool try_next_position(const Lead *lead, Scope scope) {
+    return lead->next != NO_POSITION && try_position(lead, lead->next, scope);
+}
+
+static Guess flooded(const Guess *guess, const Positions *positions, char character) {
+    Guess flood = *guess;
+    for (int i = 0; i < positions->count; i++)
+        flood.text[positions->items[i]] = character;
+    return flood;
+}
+
+static void flood(const Lead *lead, const Positions *positions, Batch *batch) {
+    for (const char *at = characters_to_try(); *at; at++)
+        batch_add(batch, flooded(&lead->guess, positions, *at).text);
+}
+
+static void place_singly(const Lead *lead, const Positions *positions, char character,
+                         Batch *batch) {
+    for (int i = 0; i < positions->count; i++)
+        batch_add(batch, guess_with(&lead->guess, positions->items[i], character).text);
+}
+
+/* Sweeps the positions at which the character makes a difference. */
+static bool try_where_it_tells(const Lead *lead, const Positions *positions, char character,
+                               Scope scope) {
+    Batch batch = {0};
+    Outliers found;
+    place_singly(lead, positions, character, &batch);
+    for (int i = 0; i < LEAST_SWEEP; i++)
+        batch_add(&batch, lead->guess.text);
+    batch_run(&batch);
+    outliers_find(&batch, scope, &found);
+    for (int i = 0; i < found.count && i < POSITIONS_TO_FOLLOW; i++)
+        if (found.items[i].index < positions->count &&
+            try_position(lead, positions->items[found.items[i].index], scope))
+            return true;
+    return false;
+}
+
+bool try_any_position(const Lead *lead, Scope scope) {
+    Positions positions = unsettled_positions(&lead->guess);
+    if (positions.count <= TOO_FEW_TO_FLOOD) {
+        for (int i = 0; i < positions.count; i++)
+            if (try_position(lead, positions.items[i], scope))
+                return true;
+        return false;
+    }
+    Batch batch = {0};
+    Outliers found;
+    flood(lead, &positions, &batch);
+    batch_run(&batch);
+    outliers_find(&batch, scope, &found);
+    for (int i = 0; i < found.count && i < FLOODS_TO_FOLLOW; i++) {
+        const Outlier *outlier = &found.items[i];
+        const Run *run = batch.runs[outlier->index];
+        char character = run->guess[positions.items[0]];
+        Lead whole = lead_from(lead);
+        whole.guess = flooded(&lead->guess, &positions, character);
+        search_try(&whole);
+        /* Where the filler is right, it is any other character that makes a difference. */
+        if (!strcmp(run->guess, lead->guess.text))
+            character = peer_of(&batch, outlier)->guess[positions.items[0]];
+        if (try_where_it_tells(lead, &positions, character, scope))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    const Signature *signature;
+    const Run *base;
+} Expectation;
+
+static bool is_as_expected(const Run *run, const void *data) {
+    const Expectation *expectation = data;
+    return shows_signature(expectation->signature, run, expectation->base);
+}
+
+/* The position at which a flood's first telling character tells, with the run that shows it. */
+static const Run *find_by_flood(const Lead *lead, const Expectation *expectation, int *position) {
+    Positions positions = unsettled_positions(&lead->guess);
+    Batch floods = {0}, singles = {0};
+    flood(lead, &positions, &floods);
+    const Run *run = positions.count ? batch_run_until(&floods, is_as_expected, expectation) : NULL;
+    if (!run)
+        return NULL;
+    place_singly(lead, &positions, run->guess[positions.items[0]], &singles);
+    run = batch_run_until(&singles, is_as_expected, expectation);
+    for (int i = 0; i < positions.count; i++)
+        if (singles.runs[i] == run)
+            *position = positions.items[i];
+    return run;
+}
+
+void try_by_signature(const Lead *parent) {
+    if (!parent->signature.is_telling || settings.verbose)
+        return;
+    Expectation expectation = {&parent->signature, runner_run_patiently(parent->guess.text)};
+    int position = parent->next;
+    const Run *run;
+    if (position == NO_POSITION) {
+        run = find_by_flood(parent, &expectation, &position);
+    } else {
+        Batch batch = {0};
+        sweep(parent, position, &batch);
+        run = batch_run_until(&batch, is_as_expected, &expectation);
+    }
+    if (run && may_stand_at(run->guess[position], position)) {
+        Lead lead = lead_with(parent, position, run, expectation.base, TRUST_SURE);
+        search_offer(&lead);
+    }
+}

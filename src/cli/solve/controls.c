@@ -1,0 +1,114 @@
+#include "cli/solve/controls.h"
+
+#include <stdlib.h>
+
+enum { OPEN_CONTROLS = 3, MAX_PEERS = 4 };
+
+/* Once a character this rare has passed, those far more common are not worth their runs. */
+static const float RARE = 0.5f, COMMON = 0.2f;
+
+/* The suspect and its peer, side by side at some position. */
+typedef struct {
+    const Run *suspect, *peer;
+} Pair;
+
+/* One peer's controls. A pair is null where the guess has no fit position. */
+typedef struct {
+    int peer;
+    Pair again, known, open[OPEN_CONTROLS];
+} Controls;
+
+static Pair pair_at(Batch *batch, const Guess *guess, int position, char suspect, char peer) {
+    return (Pair){batch_add(batch, guess_with(guess, position, suspect).text),
+                  batch_add(batch, guess_with(guess, position, peer).text)};
+}
+
+/* Both characters are sure to be wrong there, and the check gets that far. */
+static int known_position(const Lead *lead, int position, char suspect, char peer) {
+    const Guess *guess = &lead->guess;
+    for (; lead && lead->position != NO_POSITION; lead = lead->parent) {
+        int at = lead->position;
+        if (at != position && at < guess->length && guess->trust[at] == TRUST_SURE &&
+            guess->text[at] != suspect && guess->text[at] != peer)
+            return at;
+    }
+    return NO_POSITION;
+}
+
+static Controls run_controls(const Lead *lead, int position, const Run *suspect_run,
+                             const Run *peer_run) {
+    const Guess *guess = &lead->guess;
+    char suspect = suspect_run->guess[position], peer = peer_run->guess[position];
+    Batch batch = {0};
+    Controls controls = {.again = {batch_add_anew(&batch, suspect_run->guess),
+                                   batch_add_anew(&batch, peer_run->guess)}};
+    int known = known_position(lead, position, suspect, peer);
+    if (known != NO_POSITION)
+        controls.known = pair_at(&batch, guess, known, suspect, peer);
+
+    Positions open = guess_open_positions(guess), others = {0};
+    for (int i = 0; i < open.count; i++)
+        if (open.items[i] != position)
+            others.items[others.count++] = open.items[i];
+    for (int i = 0; others.count >= OPEN_CONTROLS && i < OPEN_CONTROLS; i++) {
+        int at = others.items[(2 * i + 1) * others.count / (2 * OPEN_CONTROLS)];
+        controls.open[i] = pair_at(&batch, guess, at, suspect, peer);
+    }
+    batch_run(&batch);
+    return controls;
+}
+
+static int64_t excess_in(Pair pair, int slot) {
+    return pair.suspect ? run_excess(pair.suspect, pair.peer, slot) : 0;
+}
+
+static bool is_comparable(int64_t excess, const Evidence *evidence) {
+    return 2 * llabs(excess) >= llabs(evidence->excess);
+}
+
+static bool holds(const Evidence *evidence, const Controls *controls) {
+    int64_t again = excess_in(controls->again, evidence->slot);
+    if ((again > 0) != (evidence->excess > 0) || !is_comparable(again, evidence) ||
+        is_comparable(excess_in(controls->known, evidence->slot), evidence))
+        return false;
+    /* At one or two open positions the character may be right as well. */
+    bool shows_everywhere = true, shows_strongly = false;
+    for (int i = 0; i < OPEN_CONTROLS; i++) {
+        int64_t excess = excess_in(controls->open[i], evidence->slot);
+        shows_everywhere &= excess != 0;
+        shows_strongly |= is_comparable(excess, evidence);
+    }
+    return !(shows_everywhere && shows_strongly);
+}
+
+static void weed_out(const Lead *lead, int position, const Batch *sweep, Outlier *outlier) {
+    Controls by_peer[MAX_PEERS];
+    int peer_count = 0, kept = 0;
+    for (int i = 0; i < outlier->count; i++) {
+        Evidence evidence = outlier->evidence[i];
+        int at = 0;
+        while (at < peer_count && by_peer[at].peer != evidence.peer)
+            at++;
+        if (at == MAX_PEERS)
+            continue;
+        if (at == peer_count) {
+            by_peer[peer_count++] = run_controls(lead, position, sweep->runs[outlier->index],
+                                                 sweep->runs[evidence.peer]);
+            by_peer[at].peer = evidence.peer;
+        }
+        if (holds(&evidence, &by_peer[at]))
+            outlier->evidence[kept++] = evidence;
+    }
+    outlier->count = kept;
+}
+
+void controls_weed_out(const Lead *lead, int position, const Batch *sweep, Outliers *found) {
+    bool has_rare = false;
+    for (Outlier *outlier = found->items; outlier < found->items + found->count; outlier++) {
+        if (has_rare && outlier_weight(outlier) < COMMON)
+            outlier->count = 0;
+        weed_out(lead, position, sweep, outlier);
+        has_rare |= outlier_weight(outlier) >= RARE;
+    }
+    outliers_rank(found);
+}

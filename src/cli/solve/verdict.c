@@ -1,0 +1,209 @@
+/* A guess is right if changing any one character changes how the program ends. Each change is made
+ * in two ways, and only what those two agree on is evidence. That sets aside an echo of the guess,
+ * a checksum of it, a process id and the time. */
+#include "cli/solve/verdict.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "cli/solve/runner.h"
+
+/* Native runs sleep where counted ones do not. */
+static const double NATIVE_SECONDS = 15;
+
+static const char blanks[] = " \t\r\n";
+
+typedef struct {
+    const Run *first, *second;
+} Misses;
+
+typedef struct {
+    const char *start;
+    size_t size;
+} Word;
+
+static Word next_word(Word word) {
+    const char *start = word.start + word.size;
+    start += strspn(start, blanks);
+    return (Word){start, strcspn(start, blanks)};
+}
+
+static bool is_same_word(Word left, Word right) {
+    return left.size == right.size && !memcmp(left.start, right.start, left.size);
+}
+
+/* Where the output first departs from both misses, or null. */
+static const char *departure(const Run *run, Misses misses) {
+    Word own = {run->output, 0}, first = {misses.first->output, 0};
+    Word second = {misses.second->output, 0};
+    do {
+        own = next_word(own);
+        first = next_word(first);
+        second = next_word(second);
+        if (is_same_word(first, second) && !is_same_word(own, first))
+            return own.start;
+    } while (own.size || first.size || second.size);
+    return NULL;
+}
+
+static bool ends_differently(const Run *run, Misses misses) {
+    return misses.first->status == misses.second->status && run->status != misses.first->status;
+}
+
+static bool says(const Run *run, const char *text) {
+    return text && strstr(run->output, text);
+}
+
+static bool is_as_the_user_said(const Run *run, Misses misses) {
+    return (says(run, settings.success) && !says(misses.first, settings.success)) ||
+           (!says(run, settings.failure) && says(misses.first, settings.failure));
+}
+
+static bool stands_apart(const Run *run, Misses misses) {
+    /* Where a run was cut, the length of its output is chance. */
+    bool all_were_cut = run->was_cut && misses.first->was_cut && misses.second->was_cut;
+    if (all_were_cut && strlen(misses.first->output) != strlen(misses.second->output))
+        return is_as_the_user_said(run, misses);
+    return is_as_the_user_said(run, misses) || ends_differently(run, misses) ||
+           departure(run, misses);
+}
+
+static bool has_word(const char *text, const char *const *beginnings) {
+    for (; *beginnings; beginnings++)
+        for (const char *at = text; (at = strcasestr(at, *beginnings)); at++)
+            if (at == text || !isalpha((unsigned char)at[-1]))
+                return true;
+    return false;
+}
+
+/* From the line at which it departs, so that a prompt does not count. */
+static const char *own_lines(const Run *run, Misses misses) {
+    const char *start = departure(run, misses);
+    while (start && start > run->output && start[-1] != '\n')
+        start--;
+    return start ? start : "";
+}
+
+/* Words only choose between guesses that the program is known to treat differently. */
+static bool complains(const Run *run, Misses misses) {
+    static const char *const words[] = {"wrong", "incorrect", "invalid", "nope",  "denied", "fail",
+                                        "bad",   "try again", "sorry",   "error", "not ",   NULL};
+    if (settings.success || settings.failure)
+        return false;
+    return !WIFEXITED(run->status) || (run->status && !misses.first->status) ||
+           has_word(own_lines(run, misses), words);
+}
+
+static bool praises(const Run *run, Misses misses) {
+    static const char *const words[] = {"correct", "congrat", "success",   "granted", "welcome",
+                                        "good",    "right",   "well done", "win",     "yes",
+                                        "accept",  "nice",    "valid",     "unlock",  NULL};
+    if (settings.success || settings.failure)
+        return is_as_the_user_said(run, misses);
+    return (!run->status && ends_differently(run, misses)) ||
+           has_word(own_lines(run, misses), words);
+}
+
+/* Two characters that are as like this one as can be, so as to pass the same tests of form. */
+static void choose_neighbours(char character, char neighbours[2]) {
+    int found = 0;
+    for (int distance = 1; distance < 256 && found < 2; distance++) {
+        for (int sign = 1; sign >= -1 && found < 2; sign -= 2) {
+            int other = (unsigned char)character + sign * distance;
+            if (other > ' ' && other < 256 && strchr(settings.charset, other) &&
+                !isalnum(other) == !isalnum((unsigned char)character) &&
+                tolower(other) != tolower((unsigned char)character))
+                neighbours[found++] = (char)other;
+        }
+    }
+    for (const char *spare = "xyz"; found < 2; spare++)
+        if (*spare != tolower((unsigned char)character) && (!found || *spare != neighbours[0]))
+            neighbours[found++] = *spare;
+}
+
+typedef struct {
+    GuessText first, second;
+} MissTexts;
+
+/* The position behind the last one makes the guess longer. */
+static MissTexts miss_texts(const Guess *guess, int position) {
+    char neighbours[2];
+    choose_neighbours(position < guess->length ? guess->text[position] : guess->filler, neighbours);
+    return (MissTexts){guess_with(guess, position, neighbours[0]),
+                       guess_with(guess, position, neighbours[1])};
+}
+
+static Misses misses_at(const Guess *guess, int position) {
+    Batch batch = {0};
+    MissTexts texts = miss_texts(guess, position);
+    Misses misses = {batch_add(&batch, texts.first.text), batch_add(&batch, texts.second.text)};
+    batch_run(&batch);
+    return misses;
+}
+
+/* The guess runs between its misses, so a clock in the output cannot set it apart from both. */
+static const Run *confirm(const Guess *guess, int position, const Run *counted, Misses misses) {
+    MissTexts texts = miss_texts(guess, position);
+    double limit = NATIVE_SECONDS + settings.timeout;
+    double short_limit = settings.timeout / 4;
+    misses.first =
+        runner_run_natively(texts.first.text, misses.first->was_cut ? short_limit : limit);
+    const Run *run = runner_run_natively(guess->text, counted->was_cut ? settings.timeout : limit);
+    misses.second =
+        runner_run_natively(texts.second.text, misses.second->was_cut ? short_limit : limit);
+    bool fits = (!settings.success || says(run, settings.success)) && !says(run, settings.failure);
+    return fits && stands_apart(run, misses) ? run : NULL;
+}
+
+/* Open positions come first, as the likeliest not to matter. */
+static Positions positions_to_change(const Guess *guess) {
+    Positions positions = guess_open_positions(guess);
+    bool is_all_given = !guess_positions_below(guess, TRUST_GIVEN).count;
+    for (int i = guess->length - 1; i >= 0; i--)
+        if (guess->trust[i] != TRUST_OPEN && (guess->trust[i] != TRUST_GIVEN || is_all_given))
+            positions.items[positions.count++] = i;
+    return positions;
+}
+
+/* Some programs take any beginning of the answer, and others take anything behind it. */
+static bool length_matters(const Guess *guess, const Run *run, Misses misses) {
+    if (settings.length)
+        return true;
+    if (guess->length < MAX_LENGTH && !stands_apart(run, misses_at(guess, guess->length)))
+        return false;
+    const Run *shorter = runner_run_patiently(guess_with(guess, guess->length - 1, 0).text);
+    return shorter->status != run->status || strcmp(shorter->output, run->output) != 0 ||
+           !stands_apart(shorter, misses);
+}
+
+Verdict verdict_on(const Guess *guess, bool thorough, const Run **native) {
+    const Run *run = runner_run_patiently(guess->text);
+    if ((settings.success && !says(run, settings.success)) || says(run, settings.failure))
+        return VERDICT_WRONG;
+    thorough |= settings.success != NULL;
+
+    Positions positions = positions_to_change(guess);
+    int telling = -1;
+    bool all_matter = true;
+    for (int i = 0; i < positions.count && (all_matter || telling < 0); i++) {
+        bool matters = stands_apart(run, misses_at(guess, positions.items[i]));
+        if (!matters && !thorough)
+            return VERDICT_WRONG;
+        all_matter &= matters;
+        telling = matters && telling < 0 ? positions.items[i] : telling;
+    }
+    if (telling < 0)
+        return VERDICT_WRONG;
+
+    Misses misses = misses_at(guess, telling);
+    bool is_content = !complains(run, misses);
+    Verdict verdict = VERDICT_WRONG;
+    if (all_matter && length_matters(guess, run, misses))
+        verdict = is_content ? VERDICT_RIGHT : VERDICT_DOUBTFUL;
+    else if (thorough && is_content && praises(run, misses))
+        verdict = VERDICT_LIKELY;
+    if (verdict != VERDICT_WRONG && !(*native = confirm(guess, telling, run, misses)))
+        return VERDICT_WRONG;
+    return verdict;
+}

@@ -1,0 +1,21 @@
+/* The counting tool behind `hatpin solve`. */
+#pragma once
+
+#include <hatpin.h>
+
+#include "solve/exchange.h"
+
+extern Exchange *exchange;
+
+/* The counter of the instruction at this address. */
+UINT32 *slot_for(Scope scope, ADDRINT address);
+void clear_counts(void);
+
+/* Counts the bytes that match in the block's wide comparisons. */
+void count_comparisons(BBL bbl);
+
+/* Forks a run for each request, from the program's entry. */
+void serve_runs(void);
+
+/* Answers the system calls that challenges use against debuggers and against guessing. */
+void disarm_defences(void);

@@ -1,0 +1,87 @@
+/* Counts instructions for each block rather than in total, so that the search can tell the blocks
+ * of the check from those that only add noise. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/tool.h"
+#include "solve/counter.h"
+
+Exchange *exchange;
+static UINT32 counts[SLOT_COUNT];
+
+UINT32 *slot_for(Scope scope, ADDRINT address) {
+    /* Only what stays the same wherever the code is mapped may go into the hash. */
+    IMG image = IMG_FindByAddress(address);
+    UINT64 place = address & 0xfff;
+    if (IMG_Valid(image)) {
+        UINT64 size = IMG_HighAddress(image) - IMG_LowAddress(image);
+        place = address - IMG_LowAddress(image) + (size << 20);
+    }
+    UINT64 hash = place * 0x9e3779b97f4a7c15 >> 32;
+    return &counts[scope * SLOTS_PER_SCOPE + 1 + hash % (SLOTS_PER_SCOPE - 1)];
+}
+
+void clear_counts(void) {
+    memset(counts, 0, sizeof counts);
+}
+
+static void count(UINT32 *slot, UINT32 instructions) {
+    *slot += instructions;
+}
+
+static void on_trace(TRACE trace, void *unused) {
+    IMG image = IMG_FindByAddress(TRACE_Address(trace));
+    if (IMG_Valid(image) && (IMG_IsInterpreter(image) || IMG_IsVDSO(image)))
+        return;
+    bool is_library = IMG_Valid(image) && !IMG_IsMainExecutable(image);
+    for (BBL bbl = TRACE_BblHead(trace); BBL_Valid(bbl); bbl = BBL_Next(bbl)) {
+        UINT32 *slot = slot_for(is_library ? SCOPE_LIBRARIES : SCOPE_PROGRAM, BBL_Address(bbl));
+        BBL_InsertCall(bbl, IPOINT_BEFORE, (AFUNPTR)count, IARG_PTR, slot, IARG_UINT32,
+                       BBL_NumIns(bbl), IARG_END);
+        count_comparisons(bbl);
+    }
+}
+
+static void hand_over_counts(void) {
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        if (counts[slot])
+            __atomic_fetch_add(&exchange->counts[slot], counts[slot], __ATOMIC_RELAXED);
+}
+
+static void at_exit(INT32 status, void *unused) {
+    hand_over_counts();
+}
+
+static void before_exec(BOOL followed, void *unused) {
+    hand_over_counts();
+    clear_counts();
+}
+
+static void in_forked_child(THREADID thread, const CONTEXT *context, void *unused) {
+    clear_counts();
+}
+
+static Exchange *map_exchange(const char *path) {
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    void *memory = mmap(NULL, sizeof(Exchange), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (memory == MAP_FAILED)
+        tool_fail("cannot map the counts in '%s'; run this tool through hatpin solve", path);
+    close(file);
+    return memory;
+}
+
+int main(int argc, char **argv) {
+    const HATPIN_KNOB *path = option_text("exchange", "", "the memory shared with hatpin solve");
+    tool_start_as("solve", "Counts for hatpin solve", argc, argv);
+    exchange = map_exchange(path->value.text);
+    TRACE_AddInstrumentFunction(on_trace, NULL);
+    PIN_AddFiniFunction(at_exit, NULL);
+    HATPIN_AddExecFunction(before_exec, NULL);
+    PIN_AddForkFunction(FPOINT_AFTER_IN_CHILD, in_forked_child, NULL);
+    disarm_defences();
+    if (exchange->wants_server)
+        serve_runs();
+    PIN_StartProgram();
+}
