@@ -24,7 +24,8 @@ foreach(about_file ${about_files})
   add_library(tool_${name} MODULE ${sources})
   target_link_libraries(tool_${name} PRIVATE tools_common)
   target_compile_definitions(tool_${name} PRIVATE TOOL_NAME="${name}" TOOL_ABOUT="${about}")
-  target_link_options(tool_${name} PRIVATE ${tool_link_flags})
+  target_compile_options(tool_${name} PRIVATE -flto) # see HOT in common/tool.h
+  target_link_options(tool_${name} PRIVATE ${tool_link_flags} -flto -fno-tree-vectorize)
   set_target_properties(tool_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY lib/hatpin/tools SKIP_BUILD_RPATH ON)
 endforeach()

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEPTH = 13, TREES = 16, ROUNDS = 800 };
+enum { DEPTH = 13, TREES = 16, ROUNDS = 250 };
 
 typedef struct Node {
     struct Node *left, *right;

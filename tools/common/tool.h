@@ -5,6 +5,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* The engine runs an analysis routine without saving the vector registers as long as it is short and
+ * calls no library. So a HOT routine takes in all that it calls, but for what is RARE. */
+#define HOT __attribute__((flatten))
+#define RARE __attribute__((noinline, cold))
+
 enum { EXIT_HATPIN_FAILED = 125 };
 
 __attribute__((visibility("default"))) int main(int argc, char **argv);

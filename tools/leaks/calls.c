@@ -10,7 +10,7 @@
 #include "leaks/leaks.h"
 
 /* What a block held in an earlier life would hide leaks, so this much of a new one is cleared. */
-enum { CLEARED_BYTES = 4096, NONE = -1 };
+enum { CLEARED_BYTES = 4096, PAGE_BYTES = 4096, NONE = -1 };
 
 typedef enum { ALLOCATES, ALLOCATES_THROUGH_POINTER, RESIZES, FREES, MEASURES } Action;
 
@@ -67,8 +67,9 @@ typedef struct {
     ADDRINT wants_result;
     ADDRINT return_address, first_argument, size;
     const Function *function;
-    const Stack *stack; /* null if the call began before an attach */
-    Block resized;
+    StackId stack;
+    Cell released; /* of the first argument, if the call frees or resizes that */
+    Readable readable;
 } Call;
 
 static Call calls[PIN_MAX_THREADS];
@@ -81,7 +82,7 @@ bool allocator_was_found(void) {
 }
 
 bool is_in_allocator(THREADID thread) {
-    return calls[thread].stack_after && calls[thread].stack;
+    return calls[thread].stack_after && calls[thread].stack != STACK_BEFORE_ATTACH;
 }
 
 bool is_in_allocator_image(ADDRINT address) {
@@ -92,16 +93,22 @@ bool is_in_allocator_image(ADDRINT address) {
     return false;
 }
 
-/* A call that was left by longjmp has had its return address overwritten, or lies deeper. */
-static bool is_nested(const Call *call, ADDRINT stack_after) {
-    ADDRINT found = 0;
-    if (stack_after > call->stack_after)
-        return false;
-    PIN_SafeCopy(&found, (const void *)(call->stack_after - word_size), word_size);
-    return found == call->return_address;
+static RARE ADDRINT word_or_zero_at(ADDRINT address) {
+    ADDRINT word = 0;
+    PIN_SafeCopy(&word, (const void *)address, word_size);
+    return word;
 }
 
-static void watch_return(Frame *frame) {
+/* A call that was left by longjmp has had its return address overwritten, or lies deeper. */
+static bool is_nested(const Call *call, ADDRINT stack_pointer) {
+    if (stack_pointer >= call->stack_after)
+        return false;
+    ADDRINT slot = call->stack_after - word_size;
+    bool is_in_same_page = (slot ^ stack_pointer) < PAGE_BYTES;
+    return (is_in_same_page ? word_at(slot) : word_or_zero_at(slot)) == call->return_address;
+}
+
+static RARE void watch_return(Frame *frame) {
     PIN_LockClient();
     PIN_RemoveInstrumentationInRange(frame->address, frame->address);
     __atomic_store_n(&frame->is_watched, true, __ATOMIC_RELEASE);
@@ -122,54 +129,50 @@ static bool is_housekeeping(const Stack *stack) {
            !strcmp(caller, "tcache_thread_shutdown");
 }
 
-/* False if the free is a bad one. */
-static bool release(Call *call) {
-    Block block = block_free(call->first_argument, call->stack);
-    if (!block.start && may_be_earlier_block(call->first_argument)) {
-        block_add((Block){.start = call->first_argument});
-        block = block_free(call->first_argument, call->stack);
-    }
-    if (!block.start || block.freed) {
-        if (is_housekeeping(call->stack))
-            return true;
-        report_bad_free(call->first_argument, call->stack, block);
+/* Gives whether the free is a bad one. */
+static RARE bool judge_free_without_block(Call *call) {
+    ADDRINT start = call->first_argument;
+    Block block = block_at(start);
+    call->released = (Cell){0};
+    if (!block.start && may_be_earlier_block(start)) {
+        block_add(start, 0, STACK_BEFORE_ATTACH);
+        call->released = block_free(start, call->stack);
         return false;
     }
-    if (call->function->action == RESIZES)
-        call->resized = block;
+    if (is_housekeeping(stack_by_id(call->stack)))
+        return false;
+    report_bad_free(start, stack_by_id(call->stack), block);
     return true;
 }
 
 /* Gives whether the first argument must not be freed. */
-static bool begin(Call *call, const Function *function, ADDRINT stack_pointer,
-                  ADDRINT frame_pointer, ADDRINT first_argument, ADDRINT size) {
+static HOT ADDRINT on_entry(Call *call, const Function *function, ADDRINT stack_pointer,
+                            ADDRINT frame_pointer, ADDRINT first_argument, ADDRINT size) {
+    if ((function->action == FREES && !first_argument) || is_nested(call, stack_pointer))
+        return false;
     call->stack_after = stack_pointer + word_size;
     call->return_address = word_at(stack_pointer);
     call->function = function;
     call->wants_result = function->action != FREES;
     call->first_argument = first_argument;
-    call->size = size;
-    call->resized.start = 0;
+    call->size = function->count == 0 ? size * first_argument : size;
+    call->released = (Cell){0};
     Frame *caller = frame_at(call->return_address);
     if (!__atomic_load_n(&caller->is_watched, __ATOMIC_ACQUIRE))
         watch_return(caller);
-    if (function->action != MEASURES)
-        call->stack = stack_from(function->name, caller, call->stack_after, frame_pointer);
-    bool releases = function->action == FREES || function->action == RESIZES;
-    return releases && first_argument && !release(call);
-}
-
-static ADDRINT on_entry(Call *call, const Function *function, ADDRINT stack_pointer,
-                        ADDRINT frame_pointer, ADDRINT first_argument, ADDRINT size) {
-    if ((function->action == FREES && !first_argument) ||
-        is_nested(call, stack_pointer + word_size))
+    if (function->action == MEASURES)
         return false;
-    return begin(call, function, stack_pointer, frame_pointer, first_argument, size);
+    call->stack = stack_from(function->name,
+                             (Walk){caller, call->stack_after, frame_pointer, &call->readable});
+    if ((function->action != FREES && function->action != RESIZES) || !first_argument)
+        return false;
+    Cell released = call->released = block_free(first_argument, call->stack);
+    return (!released.allocated || released.is_freed) && judge_free_without_block(call);
 }
 
-static ADDRINT on_array_entry(Call *call, const Function *function, ADDRINT stack_pointer,
-                              ADDRINT frame_pointer, ADDRINT first_argument, ADDRINT size,
-                              ADDRINT count) {
+static ADDRINT on_array_resize(Call *call, const Function *function, ADDRINT stack_pointer,
+                               ADDRINT frame_pointer, ADDRINT first_argument, ADDRINT size,
+                               ADDRINT count) {
     if (__builtin_mul_overflow(size, count, &size))
         size = UINT64_MAX;
     return on_entry(call, function, stack_pointer, frame_pointer, first_argument, size);
@@ -187,7 +190,18 @@ static ADDRINT returns_with_result(Call *call, ADDRINT stack_pointer) {
     return call->wants_result;
 }
 
-static void on_result(Call *call, ADDRINT result) {
+/* Not with memset, whose wide registers would have to be saved. Bytes that fill no word stay. */
+static void clear(ADDRINT start, ADDRINT size) {
+    typedef UINT32 Wide __attribute__((vector_size(16), aligned(1)));
+    typedef UINT32 Narrow __attribute__((aligned(1)));
+    ADDRINT end = start + (size < CLEARED_BYTES ? size : CLEARED_BYTES);
+    for (; start + sizeof(Wide) <= end; start += sizeof(Wide))
+        *(volatile Wide *)start = (Wide){0};
+    for (; start + sizeof(Narrow) <= end; start += sizeof(Narrow))
+        *(volatile Narrow *)start = 0;
+}
+
+static HOT void on_result(Call *call, ADDRINT result) {
     const Function *function = call->function;
     if (function->action == MEASURES) {
         block_set_usable_size(call->first_argument, result);
@@ -195,16 +209,16 @@ static void on_result(Call *call, ADDRINT result) {
     }
     if (function->action == ALLOCATES_THROUGH_POINTER)
         result = (UINT32)result == 0 ? word_at(call->first_argument) : 0;
-    if (result && !call->stack) {
-        block_add((Block){.start = result});
-    } else if (result) {
-        earlier_memory_reuse(result, call->size);
-        if (!function->keeps_contents)
-            memset((void *)result, 0, call->size < CLEARED_BYTES ? call->size : CLEARED_BYTES);
-        block_add((Block){.start = result, .size = call->size, .allocated = call->stack});
-    } else if (call->resized.start && call->size) {
-        block_add(call->resized);
+    if (!result) {
+        if (call->released.allocated && call->size)
+            block_restore(call->first_argument, call->released);
+        return;
     }
+    if (call->stack != STACK_BEFORE_ATTACH)
+        earlier_memory_reuse(result, call->size);
+    if (!function->keeps_contents)
+        clear(result, call->size);
+    block_add(result, call->size, call->stack);
 }
 
 /* operator new throws instead of returning, and the exception is a block of its own. */
@@ -228,9 +242,9 @@ static void watch_entry(RTN routine, const Function *function) {
                           REG_STACK_PTR, IARG_REG_VALUE, REG_GBP, IARG_FUNCARG_ENTRYPOINT_VALUE, 0,
                           IARG_FUNCARG_ENTRYPOINT_VALUE,
                           function->size == NONE ? 0 : function->size, IARG_END);
-    if (function->count != NONE)
+    if (function->count > 0)
         IARGLIST_AddArguments(list, IARG_FUNCARG_ENTRYPOINT_VALUE, function->count, IARG_END);
-    AFUNPTR hook = function->count == NONE ? (AFUNPTR)on_entry : (AFUNPTR)on_array_entry;
+    AFUNPTR hook = function->count > 0 ? (AFUNPTR)on_array_resize : (AFUNPTR)on_entry;
     RTN_Open(routine);
     INS entry = RTN_InsHeadOnly(routine);
     INS_InsertIfCall(entry, IPOINT_BEFORE, hook, IARG_IARGLIST, list, IARG_END);
@@ -269,7 +283,7 @@ static void on_image(IMG image, void *unused) {
  * meanwhile, and its own free of that would then look like a second one. */
 static void adopt_call(Call *call, const CONTEXT *context) {
     enum { DEEPEST_IN_ALLOCATOR = 8 };
-    Walk walk = walk_from(context);
+    Walk walk = walk_from(context, &(Readable){0});
     for (int depth = 0; depth < DEEPEST_IN_ALLOCATOR; depth++) {
         RTN routine = RTN_FindByAddress(walk.frame->address - 1);
         bool has_begun = RTN_Valid(routine) && RTN_Address(routine) != walk.frame->address - 1;
@@ -282,7 +296,8 @@ static void adopt_call(Call *call, const CONTEXT *context) {
         *call = (Call){.stack_after = walk.stack_pointer,
                        .wants_result = function->action == ALLOCATES || function->action == RESIZES,
                        .return_address = walk.frame->address,
-                       .function = function};
+                       .function = function,
+                       .stack = STACK_BEFORE_ATTACH};
         watch_return(walk.frame);
     }
 }
@@ -297,9 +312,9 @@ static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void
 /* A block that is being resized when the process ends still belongs to the program. */
 static void on_thread_end(THREADID thread, const CONTEXT *context, INT32 status, void *unused) {
     const Call *call = &calls[thread];
-    if (call->stack_after && call->resized.start) {
-        block_add(call->resized);
-        roots_add_value(call->resized.start);
+    if (call->stack_after && call->function->action == RESIZES && call->released.allocated) {
+        block_restore(call->first_argument, call->released);
+        roots_add_value(call->first_argument);
     }
 }
 

@@ -14,7 +14,6 @@ int main(int argc, char **argv) {
     word_size = HATPIN_PointerSize();
     report_start();
     stacks_start(depth->value.integer);
-    blocks_start();
     calls_start();
     roots_start();
     PIN_StartProgram();

@@ -272,6 +272,7 @@ static void on_fini(INT32 status, void *unused) {
     Groups groups = groups_to_show(totals);
     (json->value.integer ? json_report : write_report)(&groups, totals);
     free(groups.items);
+    stacks_check_count();
     if (totals[FATE_LOST].blocks || bad_free_count)
         output_set_status((int)error_status->value.integer);
 }

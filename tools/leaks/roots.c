@@ -104,8 +104,10 @@ static void before_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD s
     if (number == numbers_of(standard).mremap)
         threads[thread].moves_root = mapping_at(arguments[0]);
     if ((number == numbers_of(standard).munmap || number == numbers_of(standard).mremap) &&
-        arguments[0] % PAGE_BYTES == 0)
+        arguments[0] % PAGE_BYTES == 0) {
         forget(arguments[0], page_end(arguments[0] + arguments[1]));
+        stacks_forget_memory();
+    }
 }
 
 static void after_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD standard,

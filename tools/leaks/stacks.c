@@ -1,39 +1,49 @@
 /* A stack is walked at each allocation, by unwind rules that are looked up once for each return
- * address. That needs no frame pointers, and costs code that does not allocate nothing.
+ * address. That needs no frame pointers, and costs code that does not allocate nothing. A stack is
+ * then known by a hash of 64 bits, so the usual walk keeps and compares no frames.
  *
- * Both tables only grow, by new heads of chains, so readers take no lock. */
+ * Both tables grow under the client lock, and free nothing, so readers take no lock. */
 #include "leaks/stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/names.h"
+#include "common/text.h"
 
-enum { FRAME_BITS = 14, STACK_BITS = 18, PAGE_BYTES = 4096 };
+enum { FRAME_CHAINS = 1 << 16, FEWEST_SLOTS = 1024, PAGE_BYTES = 4096 };
+/* These bound the memory. The last ids are for stacks of one frame. */
+enum { IDS = 1 << STACK_ID_BITS, DEEP_IDS = IDS - IDS / 8, MOST_KEPT_FRAMES = 1 << 24 };
+
+/* A slot holds a stack's id below the high bits of its hash. Its place comes from the low bits. */
+typedef struct {
+    size_t capacity;
+    UINT64 slots[];
+} Index;
 
 unsigned word_size;
 static unsigned wanted_depth;
-static Frame *frames[1 << FRAME_BITS]; /* the client lock guards additions */
-static Stack *stacks[1 << STACK_BITS];
+static Frame *frames[FRAME_CHAINS];
+static Index *stack_index;
+static StackId last_id = STACK_BEFORE_ATTACH;
+static const Stack *stacks[IDS];
+static size_t kept_frames;
+static UINT64 unmappings;
 static bool is_exiting;
 
-static UINT64 mix(UINT64 number) {
-    return number * 0x9e3779b97f4a7c15;
-}
-
 static Frame **chain_of(ADDRINT address) {
-    return &frames[mix(address) >> (64 - FRAME_BITS)];
+    return &frames[address % FRAME_CHAINS];
 }
 
 Frame *frame_known(ADDRINT address) {
     Frame *frame = __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE);
-    while (frame && (frame->address != address || frame->is_gone))
+    while (frame && frame->address != address)
         frame = frame->same_hash;
     return frame;
 }
 
 /* A call may be a function's last instruction, so all is asked of the byte before the address. */
-static Frame *add_frame(ADDRINT address) {
+static RARE Frame *add_frame(ADDRINT address) {
     PIN_LockClient();
     Frame *frame = frame_known(address);
     if (!frame) {
@@ -61,58 +71,58 @@ const Frame *frame_named(Frame *frame) {
     return frame;
 }
 
-/* Tables can be wrong and stacks can be smashed, so each new page is tried first. 0 if absent. */
-static ADDRINT checked_word_at(ADDRINT address, ADDRINT *readable_page) {
-    if (address & (word_size - 1))
+/* Grows the known part up to the address, or else starts it anew there. */
+static RARE bool learn_to_read(ADDRINT address, Readable *readable) {
+    enum { LONGEST_STEP = 64 * PAGE_BYTES };
+    ADDRINT page = address - address % PAGE_BYTES, end = readable->start + readable->size;
+    if (!PIN_CheckReadAccess((const void *)page))
+        return false;
+    ADDRINT low = page < readable->start ? page + PAGE_BYTES : end;
+    ADDRINT high = page < readable->start ? readable->start : page;
+    bool joins = readable->size && high - low <= LONGEST_STEP;
+    for (; joins && low < high; low += PAGE_BYTES)
+        joins = PIN_CheckReadAccess((const void *)low);
+    if (!joins || page >= end)
+        end = page + PAGE_BYTES;
+    if (!joins || page < readable->start)
+        readable->start = page;
+    readable->size = end - readable->start;
+    return true;
+}
+
+/* Tables can be wrong and stacks can be smashed. 0 if there is no such word. */
+static ADDRINT checked_word_at(ADDRINT address, Readable *readable) {
+    if (address & (word_size - 1) ||
+        (address - readable->start >= readable->size && !learn_to_read(address, readable)))
         return 0;
-    if (address / PAGE_BYTES != *readable_page) {
-        if (!PIN_CheckReadAccess((const void *)address))
-            return 0;
-        *readable_page = address / PAGE_BYTES;
-    }
     return word_at(address);
 }
 
-static const Stack *intern(const char *allocator, Frame **walked, unsigned depth, UINT64 hash) {
-    Stack **chain = &stacks[mix(hash) >> (64 - STACK_BITS)], *added = NULL;
-    size_t bytes = depth * sizeof *walked;
-    for (Stack *head = __atomic_load_n(chain, __ATOMIC_ACQUIRE);;) {
-        for (const Stack *stack = head; stack; stack = stack->same_hash) {
-            if (stack->depth == depth && stack->allocator == allocator &&
-                !memcmp(stack->frames, walked, bytes)) {
-                free(added);
-                return stack;
-            }
-        }
-        added = added ? added : allocate(1, sizeof *added + bytes);
-        *added = (Stack){.same_hash = head, .allocator = allocator, .depth = depth};
-        memcpy(added->frames, walked, bytes);
-        if (__atomic_compare_exchange_n(chain, &head, added, false, __ATOMIC_RELEASE,
-                                        __ATOMIC_ACQUIRE))
-            return added;
-    }
+void stacks_forget_memory(void) {
+    __atomic_fetch_add(&unmappings, 1, __ATOMIC_RELAXED);
 }
 
-Walk walk_from(const CONTEXT *context) {
+Walk walk_from(const CONTEXT *context, Readable *readable) {
     return (Walk){.frame = frame_at(PIN_GetContextReg(context, REG_INST_PTR) + 1),
                   .stack_pointer = PIN_GetContextReg(context, REG_STACK_PTR),
                   .frame_pointer = PIN_GetContextReg(context, REG_GBP),
-                  .readable_page = UINT64_MAX};
+                  .readable = readable};
 }
 
 bool walk_to_caller(Walk *walk) {
     if (!walk->frame->has_rule)
         return false;
     const HATPIN_FRAME_RULE *rule = &walk->frame->rule;
-    ADDRINT *page = &walk->readable_page;
     ADDRINT top =
         (rule->from_frame_pointer ? walk->frame_pointer : walk->stack_pointer) + rule->offset;
     if (rule->is_indirect)
-        top = checked_word_at(top, page);
+        top = checked_word_at(top, walk->readable);
     if (rule->saves_frame_pointer)
         walk->frame_pointer = checked_word_at(
-            (rule->saved_by_frame_pointer ? walk->frame_pointer : top) + rule->saved_offset, page);
-    ADDRINT address = top > walk->stack_pointer ? checked_word_at(top - word_size, page) : 0;
+            (rule->saved_by_frame_pointer ? walk->frame_pointer : top) + rule->saved_offset,
+            walk->readable);
+    ADDRINT address =
+        top > walk->stack_pointer ? checked_word_at(top - word_size, walk->readable) : 0;
     if (!address)
         return false;
     walk->stack_pointer = top;
@@ -120,17 +130,87 @@ bool walk_to_caller(Walk *walk) {
     return true;
 }
 
-const Stack *stack_from(const char *allocator, Frame *first, ADDRINT stack_pointer,
-                        ADDRINT frame_pointer) {
+static UINT64 hash_with(UINT64 hash, const Frame *frame) {
+    hash = (hash ^ (UINT64)frame) * 0x9e3779b97f4a7c15;
+    return hash << 29 | hash >> 35;
+}
+
+static StackId id_for(UINT64 hash) {
+    const Index *index = __atomic_load_n(&stack_index, __ATOMIC_ACQUIRE);
+    for (size_t at = hash;; at++) {
+        UINT64 slot = __atomic_load_n(&index->slots[at & (index->capacity - 1)], __ATOMIC_ACQUIRE);
+        if (!slot || (slot ^ hash) < IDS)
+            return slot % IDS;
+    }
+}
+
+static void enter(Index *index, StackId id) {
+    UINT64 hash = stacks[id]->hash;
+    size_t at = hash % index->capacity;
+    while (index->slots[at])
+        at = (at + 1) % index->capacity;
+    __atomic_store_n(&index->slots[at], hash - hash % IDS + id, __ATOMIC_RELEASE);
+}
+
+static void make_index(size_t capacity) {
+    Index *index = allocate(1, sizeof *index + capacity * sizeof *index->slots);
+    index->capacity = capacity;
+    for (StackId id = STACK_BEFORE_ATTACH + 1; id <= last_id; id++)
+        enter(index, id);
+    __atomic_store_n(&stack_index, index, __ATOMIC_RELEASE);
+}
+
+static bool is_full(void) {
+    return last_id >= DEEP_IDS || kept_frames >= MOST_KEPT_FRAMES;
+}
+
+static RARE StackId add_stack(const char *allocator, Frame *first, ADDRINT stack_pointer,
+                              ADDRINT frame_pointer, Readable *readable) {
+    Walk walk = {first, stack_pointer, frame_pointer, readable};
     Frame *walked[MAX_DEPTH];
-    Walk walk = {first, stack_pointer, frame_pointer, (stack_pointer - word_size) / PAGE_BYTES};
-    UINT64 hash = 0;
+    UINT64 hash = (UINT64)allocator << 16;
     unsigned depth = 0;
-    do {
-        walked[depth++] = walk.frame;
-        hash = mix(hash) + walk.frame->address;
-    } while (depth < wanted_depth && walk_to_caller(&walk));
-    return intern(allocator, walked, depth, hash);
+    PIN_LockClient();
+    do
+        hash = hash_with(hash, walked[depth++] = walk.frame);
+    while (depth < wanted_depth && !is_full() && walk_to_caller(&walk));
+    StackId id = id_for(hash);
+    if (!id && last_id == IDS - 1)
+        tool_fail("the program allocates in over %s places; check a part of it",
+                  grouped(IDS - DEEP_IDS).text);
+    if (!id) {
+        Stack *stack = allocate(1, sizeof *stack + depth * sizeof *walked);
+        *stack = (Stack){allocator, hash, depth};
+        memcpy(stack->frames, walked, depth * sizeof *walked);
+        kept_frames += depth;
+        id = ++last_id;
+        stacks[id] = stack;
+        if (id > stack_index->capacity / 2)
+            make_index(2 * stack_index->capacity);
+        else
+            enter(stack_index, id);
+    }
+    PIN_UnlockClient();
+    return id;
+}
+
+StackId stack_from(const char *allocator, Walk start) {
+    UINT64 hash = (UINT64)allocator << 16, now = __atomic_load_n(&unmappings, __ATOMIC_RELAXED);
+    if (start.readable->unmappings != now)
+        *start.readable = (Readable){.unmappings = now};
+    Walk walk = start;
+    unsigned left = wanted_depth;
+    do
+        hash = hash_with(hash, walk.frame);
+    while (--left && walk_to_caller(&walk));
+    StackId id = id_for(hash);
+    return id ? id
+              : add_stack(allocator, start.frame, start.stack_pointer, start.frame_pointer,
+                          start.readable);
+}
+
+const Stack *stack_by_id(StackId id) {
+    return stacks[id];
 }
 
 unsigned stack_shown_depth(const Stack *stack) {
@@ -140,13 +220,21 @@ unsigned stack_shown_depth(const Stack *stack) {
     return stack->depth;
 }
 
+void stacks_check_count(void) {
+    if (is_full())
+        tool_warn("after %s call stacks, new ones kept only one caller; give a lower -depth",
+                  grouped(last_id < DEEP_IDS ? last_id : DEEP_IDS).text);
+}
+
 /* Names are slow to find, so they wait for the report unless their image is about to go. */
 static void on_unload(IMG image, void *unused) {
     for (size_t i = 0; i < COUNT_OF(frames) && !is_exiting; i++) {
-        for (Frame *frame = frames[i]; frame; frame = frame->same_hash) {
-            if (!frame->is_gone && frame->image.index == image.index) {
+        for (Frame **place = &frames[i], *frame; (frame = *place);) {
+            if (frame->image.index == image.index) {
                 frame_named(frame);
-                frame->is_gone = true;
+                __atomic_store_n(place, frame->same_hash, __ATOMIC_RELEASE);
+            } else {
+                place = &frame->same_hash;
             }
         }
     }
@@ -158,6 +246,7 @@ static void on_exit_begun(void *unused) {
 
 void stacks_start(unsigned depth) {
     wanted_depth = depth;
+    make_index(FEWEST_SLOTS);
     IMG_AddUnloadFunction(on_unload, NULL);
     PIN_AddPrepareForFiniFunction(on_exit_begun, NULL);
 }

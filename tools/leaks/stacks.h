@@ -3,7 +3,7 @@
 
 #include "common/tool.h"
 
-enum { MAX_DEPTH = 256 };
+enum { MAX_DEPTH = 256, STACK_ID_BITS = 20 };
 
 /* A place that a call returns to. */
 typedef struct Frame {
@@ -11,39 +11,53 @@ typedef struct Frame {
     struct Frame *same_hash;
     HATPIN_FRAME_RULE rule;
     bool has_rule;
-    bool is_gone;    /* its image was unloaded */
     bool is_watched; /* an allocator returns here */
     IMG image;
     const char *function, *file; /* from frame_named; the file is "" if unknown */
     INT32 line;
 } Frame;
 
-typedef struct Stack {
-    struct Stack *same_hash;
+typedef struct {
     const char *allocator; /* the function that the first frame called */
+    UINT64 hash;
     UINT32 depth;
     Frame *frames[];
 } Stack;
 
+typedef UINT32 StackId;
+enum { STACK_BEFORE_ATTACH = 1 }; /* has no Stack, and neither has 0 */
+
 void stacks_start(unsigned depth);
+/* Before memory is unmapped, since it may have been a stack. */
+void stacks_forget_memory(void);
+/* Warns if there were too many to keep. */
+void stacks_check_count(void);
 
 /* The first gives null for an address that no stack has held. */
 Frame *frame_known(ADDRINT address);
 Frame *frame_at(ADDRINT address);
 const Frame *frame_named(Frame *frame);
 
-/* A way up a stack, a frame at a time. The first frame's address is one past the instruction's. */
+/* What one thread knows to be readable of its stack. It starts out zeroed. */
+typedef struct {
+    ADDRINT start, size;
+    UINT64 unmappings; /* by then */
+} Readable;
+
+/* A way up a stack, a frame at a time. */
 typedef struct {
     Frame *frame;
-    ADDRINT stack_pointer, frame_pointer, readable_page;
+    ADDRINT stack_pointer, frame_pointer;
+    Readable *readable;
 } Walk;
-Walk walk_from(const CONTEXT *context);
+/* The first frame's address is one past that of the instruction. */
+Walk walk_from(const CONTEXT *context, Readable *readable);
 /* False at the end. */
 bool walk_to_caller(Walk *walk);
 
-/* The stack of a thread that is about to return to `first` with these registers. */
-const Stack *stack_from(const char *allocator, Frame *first, ADDRINT stack_pointer,
-                        ADDRINT frame_pointer);
+/* The stack of a thread that is about to return to the walk's frame with its registers. */
+StackId stack_from(const char *allocator, Walk walk);
+const Stack *stack_by_id(StackId id);
 /* Its depth without the start-up code that calls main. */
 unsigned stack_shown_depth(const Stack *stack);
 
