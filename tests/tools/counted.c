@@ -14,15 +14,23 @@
 #define WHOLE __attribute__((noipa))
 #define NO_TAIL_CALL __asm__ volatile("")
 
+#ifdef __i386__
+#define IN_REGISTER __attribute__((regparm(1)))
+#define ARGUMENT "%eax"
+#else
+#define IN_REGISTER
+#define ARGUMENT "%rdi"
+#endif
+
 /* spin(n) runs 2n + 1 instructions. load(p) runs 5, of which the third reads p. */
-void spin(long rounds);
-void load(const void *address);
+IN_REGISTER void spin(long rounds);
+IN_REGISTER void load(const void *address);
 void oddly_named(void) __asm__("\"<a>&\\\\'\033[2J;\377\"");
 __asm__(".type spin, @function\n"
-        "spin: dec %rdi; jnz spin; ret\n"
+        "spin: dec " ARGUMENT "; jnz spin; ret\n"
         ".size spin, . - spin\n"
         ".type load, @function\n"
-        "load: nop; nop; mov (%rdi), %al; nop; ret\n"
+        "load: nop; nop; mov (" ARGUMENT "), %al; nop; ret\n"
         ".size load, . - load\n");
 
 WHOLE void oddly_named(void) {

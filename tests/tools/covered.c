@@ -1,5 +1,6 @@
 /* Lines that run and lines that do not, in a hot loop, a thread, a child and around a crash. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -14,6 +15,10 @@ void never_called(void) {
 static void *in_thread(void *unused) {
     total += 2;
     return NULL;
+}
+
+static void leave(int unused) {
+    _exit(0);
 }
 
 static void hot_loop(void) {
@@ -41,7 +46,15 @@ int main(int argc, char **argv) {
     pthread_create(&thread, NULL, in_thread, NULL);
     pthread_join(thread, NULL);
     hot_loop();
-    if (!strcmp(scene, "crash")) {
+    if (!strcmp(scene, "handled"))
+        signal(SIGSEGV, leave);
+    if (!strcmp(scene, "overrun")) {
+        for (volatile char *next = sbrk(64);; next++) {
+            *next = 0;
+            total++; /* behind the store */
+        }
+    }
+    if (!strcmp(scene, "crash") || !strcmp(scene, "handled")) {
         total = 6;        /* before the crash */
         total = *nowhere; /* the crash */
         total = 7;        /* after the crash */

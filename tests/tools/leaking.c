@@ -8,12 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(clang-analyzer-*)
+/* Larger blocks would now and then be hit by a random word of a 32-bit program. */
+enum { MAPPED_FROM = 4096 };
+
 static void *volatile sink;
-static void *kept[4];
+static void *kept[5];
 static __thread void *kept_by_thread;
 static sem_t ready;
 
@@ -40,7 +44,7 @@ static void lose_each_kind(void) {
     drop(valloc(108));
     drop(posix_memalign(&aligned, 32, 109) ? NULL : aligned);
     drop(strdup("eleven byte"));
-    drop(malloc(1 << 20));
+    drop(malloc(3 * MAPPED_FROM));
     drop(malloc(0));
     for (int i = 0; i < 5; i++)
         drop(malloc(40));
@@ -52,7 +56,7 @@ static void lose_each_kind(void) {
 }
 
 static void keep_each_way(void) {
-    volatile size_t too_much = SIZE_MAX / 4;
+    volatile size_t too_much = SIZE_MAX / 2 + 1;
     kept[0] = chain(500, chain(501, NULL));
     char *entered = malloc(502);
     kept[1] = entered + 100;
@@ -63,6 +67,11 @@ static void keep_each_way(void) {
     void **mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mapped = mremap(mapped, 4096, 1 << 20, MREMAP_MAYMOVE);
     mapped[100000] = malloc(506);
+    int segment = shmget(IPC_PRIVATE, 4096, 0600);
+    *(void **)shmat(segment, NULL, 0) = malloc(508);
+    shmctl(segment, IPC_RMID, NULL);
+    void **sparse = kept[4] = calloc(1 << 20, 64);
+    sparse[1 << 20] = malloc(509);
     void **roomy = kept[3] = malloc(9);
     roomy[malloc_usable_size(roomy) / sizeof *roomy - 1] = malloc(507);
 }
@@ -122,6 +131,12 @@ static void fork_and_lose(void) {
     wait(NULL);
 }
 
+/* Copies of the pointer stay below the frame of the crash. */
+static void lose_deep_down(void) {
+    volatile char gap[256] = {0};
+    drop(malloc(1000));
+}
+
 static void crash(void) {
     void *volatile held = malloc(1001);
     free(chain(48, NULL));
@@ -129,6 +144,8 @@ static void crash(void) {
 }
 
 int main(int argc, char **argv) {
+    mallopt(M_TOP_PAD, 0);
+    mallopt(M_MMAP_THRESHOLD, MAPPED_FROM);
     if (!strcmp(argv[1], "kinds"))
         keep_each_way(), lose_each_kind();
     if (!strcmp(argv[1], "threads"))
@@ -140,7 +157,7 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "fork"))
         fork_and_lose();
     if (!strcmp(argv[1], "crash"))
-        drop(malloc(1000)), crash();
+        lose_deep_down(), crash();
     return 0;
 }
 // NOLINTEND(clang-analyzer-*)

@@ -3,7 +3,7 @@
 
 // NOLINTBEGIN(clang-analyzer-*)
 static void *volatile sink;
-static volatile unsigned long too_much = 1UL << 60, few = 10;
+static volatile unsigned long too_much = ~0UL - 4096, few = 10;
 
 struct alignas(128) Wide {
     char bytes[256];
@@ -11,7 +11,7 @@ struct alignas(128) Wide {
 
 namespace shop {
 __attribute__((noinline)) void lose(int) {
-    sink = new long;
+    sink = new long long;
     sink = new char[33];
     sink = new (std::nothrow) char[34];
     sink = new Wide;

@@ -6,7 +6,7 @@
 #include <uchar.h>
 
 typedef struct {
-    long id;
+    long long id;
     const char *name;
 } Record;
 

@@ -8,14 +8,6 @@ import harness
 HERE = Path(__file__).resolve().parent
 
 
-def guest(*flags):
-    return harness.build_guest(HERE / "counted.c", "-pthread", *flags)
-
-
-def throwing_guest():
-    return harness.build_guest(HERE / "throwing.cc")
-
-
 def command(tool, *program, options=()):
     """`tool` is a name with the tool's options."""
     name, *tool_options = tool.split()
@@ -28,6 +20,17 @@ def spun(*rounds):
 
 
 class TestCase(harness.TestCase):
+    bits = 64  # a subclass with 32 runs the same tests on i386 programs
+
+    def build(self, source, *flags, **keywords):
+        return harness.build_guest(HERE / source, f"-m{self.bits}", *flags, **keywords)
+
+    def guest(self, *flags):
+        return self.build("counted.c", "-pthread", *flags)
+
+    def throwing_guest(self):
+        return self.build("throwing.cc")
+
     def run_tool(self, tool, *program, status=0, options=()):
         """Runs in a new `self.folder`."""
         self.folder = self.scratch()

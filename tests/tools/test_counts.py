@@ -24,11 +24,12 @@ def counts(rows):
     return {row["name"]: row["instructions"] for row in rows}
 
 
-def read_binary(data):
+def read_binary(data, bits=64):
     """Follows docs/tools.md. Gives the kind, the images, and the records with their threads."""
     magic, version, kind, word_size, record_size = struct.unpack_from("<8s4H", data)
     layout = {1: "<Q", 2: "<QQII"}[kind]
-    assert (magic, version, word_size, record_size) == (b"HATPINTR", 1, 8, struct.calcsize(layout))
+    assert (magic, version, word_size, record_size) == (b"HATPINTR", 1, bits // 8,
+                                                        struct.calcsize(layout))
     images, records, at = {}, [], 16
     while at < len(data):
         chunk_type, thread, size = struct.unpack_from("<IIQ", data, at)
@@ -67,6 +68,17 @@ class AgainstPtrace(scenes.TestCase):
         for program, states in self.stepped_programs():
             for tool in "icount", "mix", "profile":
                 self.assertEqual(self.json_from(tool, program)[0]["instructions"], len(states))
+
+    def test_an_i386_program(self):
+        program = harness.build_guest(scenes.HERE / "bare_i386.c", "-m32", "-O0", "-nostdlib",
+                                      "-static", "-fPIC", "-no-pie")
+        wanted = [state["rip"] for state in stepper.single_step(program).states]
+        for tool in "icount", "mix", "profile":
+            self.assertEqual(self.json_from(tool, program)[0]["instructions"], len(wanted))
+        self.assertEqual([int(event["pc"], 16) for event in self.json_from("itrace", program)],
+                         wanted)
+        sizes = collections.Counter(event["size"] for event in self.json_from("memtrace", program))
+        self.assertEqual((sizes.keys(), sizes[1]), ({1, 4}, 2 * 16))
 
     def test_opcodes(self):
         for program, states in self.stepped_programs():
@@ -115,49 +127,56 @@ class Counts(scenes.TestCase):
     def test_threads_lose_nothing(self):
         rounds = 100_000
         share = 100 * spun(rounds)
-        (report,) = self.json_from("icount", scenes.guest(), "threads", rounds)
+        (report,) = self.json_from("icount", self.guest(), "threads", rounds)
         first, *others = counts(report["threads"]).values()
         self.assertEqual([count // share for count in (first, *others)], [2, 1, 1, 1])
         self.assertEqual(first + sum(others), report["instructions"])
-        self.assertAlmostEqual(counts(report["images"])[str(scenes.guest())], 5 * share, delta=3000)
-        (report,) = self.json_from("mix -function spin", scenes.guest(), "threads", rounds)
+        self.assertAlmostEqual(counts(report["images"])[str(self.guest())], 5 * share, delta=3000)
+        (report,) = self.json_from("mix -function spin", self.guest(), "threads", rounds)
         self.assertEqual(counts(report["opcodes"]),
                          {"DEC": 500 * rounds, "JNZ": 500 * rounds, "RET_NEAR": 500})
 
     def test_traces_keep_threads_apart(self):
-        self.run_tool("itrace -function spin -binary -o out", scenes.guest(), "threads", 50)
-        records = read_binary((self.folder / "out").read_bytes())[2]
+        self.run_tool("itrace -function spin -binary -o out", self.guest(), "threads", 50)
+        records = read_binary((self.folder / "out").read_bytes(), self.bits)[2]
         self.assertEqual(sorted(collections.Counter(thread for thread, _ in records).values()),
                          [100 * spun(50) * times for times in (1, 1, 1, 2)])
 
     def test_a_child_starts_from_nothing(self):
-        (parent,) = self.json_from("mix -function spin", scenes.guest(), "forks")
+        (parent,) = self.json_from("mix -function spin", self.guest(), "forks")
         (child,) = self.read_json(self.child_file())
         self.assertEqual((parent["instructions"], child["instructions"]),
                          (spun(1000, 200), spun(30)))
-        self.json_from("icount", scenes.guest(), "forks")
+        self.json_from("icount", self.guest(), "forks")
         (child,) = self.read_json(self.child_file())
-        self.assertAlmostEqual(counts(child["images"])[str(scenes.guest())], spun(30), delta=40)
-        self.run_tool("itrace -function spin -binary -o out", scenes.guest(), "forks")
+        self.assertAlmostEqual(counts(child["images"])[str(self.guest())], spun(30), delta=40)
+        self.run_tool("itrace -function spin -binary -o out", self.guest(), "forks")
         for name, count in ("out", spun(1000, 200)), (self.child_file(), spun(30)):
-            _, images, records = read_binary((self.folder / name).read_bytes())
+            _, images, records = read_binary((self.folder / name).read_bytes(), self.bits)
             self.assertEqual(len(records), count)
-            self.assertIn(str(scenes.guest()), images)
+            self.assertIn(str(self.guest()), images)
 
     def test_a_crash_counts_up_to_the_fault(self):
         crash = {"status": -signal.SIGSEGV}
-        (report,) = self.json_from("mix -function load", scenes.guest(), "crash", **crash)
+        (report,) = self.json_from("mix -function load", self.guest(), "crash", **crash)
         self.assertEqual(counts(report["opcodes"]), {"NOP": 2, "MOV": 1})
-        last = self.json_from("memtrace -image counted", scenes.guest(), "crash", **crash)[-1]
+        last = self.json_from("memtrace -image counted", self.guest(), "crash", **crash)[-1]
         self.assertEqual((last["function"], last["address"], last["size"]), ("load", "0x0", 1))
 
     def test_a_gather_gives_its_active_elements(self):
         if " avx2 " not in Path("/proc/cpuinfo").read_text():
             self.skipTest("the processor lacks AVX2")
-        events = self.json_from("memtrace -function gather", scenes.guest(), "gather")
+        events = self.json_from("memtrace -function gather", self.guest(), "gather")
         addresses = [int(event["address"], 16) for event in events if event["size"] == 4]
+        if self.bits == 32:  # its return addresses and its argument are of that size too
+            addresses = addresses[-4:-1]
         self.assertEqual([address - addresses[0] for address in addresses], [0, 20, 36])
 
     def test_a_trace_reaches_up_to_an_exec(self):
-        last = self.json_from("itrace -function execve", scenes.guest(), "exec", "/bin/true")[-1]
-        self.assertEqual(last["instruction"], "syscall")
+        last = self.json_from("itrace -function execve -function __kernel_vsyscall", self.guest(),
+                              "exec", "/bin/true")[-1]
+        self.assertEqual(last["instruction"], {64: "syscall", 32: "int 0x80"}[self.bits])
+
+
+class Counts32(Counts):
+    bits = 32

@@ -48,32 +48,32 @@ class Habits(scenes.TestCase):
                         preexec_fn=limit_files)
 
     def test_each_process_has_its_file_where_the_run_began(self):
-        self.run_tool("icount -json -o %p.json", scenes.guest(), "forks")
+        self.run_tool("icount -json -o %p.json", self.guest(), "forks")
         names = [file.name for file in self.folder.iterdir()]
         self.assertEqual(len(names), 2)
         for name in names:
             self.assertEqual(f"{self.read_json(name)[0]['pid']}.json", name)
 
     def test_a_followed_child_leaves_its_parents_file_alone(self):
-        (parent,) = self.json_from("icount", scenes.guest(), "forks", "/bin/true",
+        (parent,) = self.json_from("icount", self.guest(), "forks", "/bin/true",
                                    options=["-follow_execv"])
         (child,) = self.read_json(self.child_file())
         self.assertEqual((parent["command"][1], child["command"]), ("forks", ["/bin/true"]))
         self.assertEqual(self.child_file(), f"out.{child['pid']}")
 
     def test_an_exec_ends_the_report_unless_it_fails_or_is_followed(self):
-        result = self.run_tool("icount -json -o out", scenes.guest(), "exec", "/bin/true")
+        result = self.run_tool("icount -json -o out", self.guest(), "exec", "/bin/true")
         self.assertEqual(result.stderr.count("-follow_execv"), 1)
         (report,) = self.read_json()
         self.assertEqual(report["command"][1], "exec")
-        (report,) = self.json_from("icount", scenes.guest(), "exec", "/bin/true",
+        (report,) = self.json_from("icount", self.guest(), "exec", "/bin/true",
                                    options=["-follow_execv"])
         self.assertEqual(report["command"], ["/bin/true"])
 
     def test_an_attach_is_reported_at_the_detach(self):
         self.folder = self.scratch()
         guest = self.enterContext(
-            subprocess.Popen([scenes.guest(), "endless"], stdout=subprocess.PIPE))
+            subprocess.Popen([self.guest(), "endless"], stdout=subprocess.PIPE))
         self.addCleanup(guest.kill)
         guest.stdout.readline()
 
@@ -82,7 +82,7 @@ class Habits(scenes.TestCase):
                            "--for", "0.1"], cwd=self.folder)
             return self.read_json()
 
-        self.assertEqual(visit("icount")[0]["images"][0]["name"], str(scenes.guest()))
+        self.assertEqual(visit("icount")[0]["images"][0]["name"], str(self.guest()))
         self.assertEqual(len(visit("itrace", "-count", "100")), 100)
         events = visit("calltrace", "-args", "1", "-function", "work")
         self.assertIn(["0x64"], [event.get("arguments") for event in events])
@@ -97,7 +97,7 @@ class Habits(scenes.TestCase):
         self.assertRegex(result.stdout, r"^ran\n[\d,]+ instructions in echo")
 
     def test_names_stay_text(self):
-        result = self.run_tool("profile -json -o out -flame svg -folded folded", scenes.guest(),
+        result = self.run_tool("profile -json -o out -flame svg -folded folded", self.guest(),
                                "names", "\"\n\u00e9")
         (report,) = self.read_json()
         self.assertEqual(report["command"][2], "\"\\x0a\u00e9")
@@ -107,7 +107,7 @@ class Habits(scenes.TestCase):
         self.assertIn(f";main;{ODD_NAME.replace(';', ':')};spin ",
                       (self.folder / "folded").read_text())
         for tool in "profile -top 0", "calltrace", "itrace -function <*":
-            result = self.run_tool(tool, scenes.guest(), "names")
+            result = self.run_tool(tool, self.guest(), "names")
             self.assertIn(ODD_NAME, result.stderr)
             self.assertNotIn("\33", result.stderr)
 

@@ -44,7 +44,7 @@ class Profile(scenes.TestCase):
                 {path.partition(";main;")[2] or path: count for path, count in stacks})
 
     def test_against_callgrind(self):
-        guest = scenes.guest()
+        guest = self.guest()
         self.run_tool("profile -o ours", guest, "calls")
         self.succeeds(["valgrind", "--tool=callgrind", "--separate-recs=1", "--skip-plt=no",
                        "--callgrind-out-file=theirs", guest, "calls"], cwd=self.folder)
@@ -59,7 +59,7 @@ class Profile(scenes.TestCase):
             self.assertEqual(ours[name], theirs[name], name)
 
     def test_calls(self):
-        functions, stacks = self.profile(scenes.guest(), "calls")
+        functions, stacks = self.profile(self.guest(), "calls")
         self.assertEqual([functions[name]["calls"] for name in OWN_FUNCTIONS[:4]], [1, 6, 3, 3])
         self.assertEqual(functions["descend"]["inclusive"], functions["descend"]["self"])
         self.assertEqual(functions["calls"]["inclusive"],
@@ -74,12 +74,12 @@ class Profile(scenes.TestCase):
                          ("spin(500);", 1, spun(500)))
 
     def test_the_tables(self):
-        text = self.run_tool("profile -lines -top 0", scenes.guest(), "calls").stderr
+        text = self.run_tool("profile -lines -top 0", self.guest(), "calls").stderr
         self.assertRegex(text, r"\n +1,001 +[\d.]+% +[\d.]+% +1  spin  counted\n")
         self.assertRegex(text, r"%  \S+/counted.c:\d+ in compare\n")
 
     def test_the_flame_graph_is_to_scale(self):
-        functions, _ = self.profile(scenes.guest(), "threads", 1000)
+        functions, _ = self.profile(self.guest(), "threads", 1000)
         boxes = [(group[0].text.split("\n")[0], group[1].attrib)
                  for group in ElementTree.parse(self.folder / "svg").findall("{*}g")]
         widths = [sum(float(box["width"]) for name, box in boxes if name == wanted)
@@ -88,17 +88,17 @@ class Profile(scenes.TestCase):
                                functions["work"]["inclusive"] / self.report["instructions"], 4)
 
     def test_a_stripped_program_keeps_its_functions_apart(self):
-        stripped = shutil.copy(scenes.guest(), self.scratch() / "bare")
+        stripped = shutil.copy(self.guest(), self.scratch() / "bare")
         self.succeeds(["strip", stripped])
-        symbols = self.succeeds(["nm", scenes.guest()]).stdout
-        named, unnamed = (self.profile(guest, "calls")[0] for guest in (scenes.guest(), stripped))
+        symbols = self.succeeds(["nm", self.guest()]).stdout
+        named, unnamed = (self.profile(guest, "calls")[0] for guest in (self.guest(), stripped))
         for name in OWN_FUNCTIONS[:5]:
             twin = unnamed["bare+0x" + re.search(rf"(?m)^0*(\w+) T {name}$", symbols)[1]]
             self.assertEqual([twin["self"], twin["calls"]],
                              [named[name]["self"], named[name]["calls"]])
 
     def test_threads(self):
-        functions, stacks = self.profile(scenes.guest(), "threads", 20_000)
+        functions, stacks = self.profile(self.guest(), "threads", 20_000)
         share = 100 * spun(20_000)
         self.assertEqual([functions["spin"][key] for key in ("self", "inclusive", "calls")],
                          [5 * share, 5 * share, 500])
@@ -106,13 +106,13 @@ class Profile(scenes.TestCase):
                          [2 * share, 3 * share])
 
     def test_a_child_has_its_callers_but_not_their_counts(self):
-        self.assertEqual(self.profile(scenes.guest(), "forks")[1]["forks;spin"], spun(1000, 200))
+        self.assertEqual(self.profile(self.guest(), "forks")[1]["forks;spin"], spun(1000, 200))
         functions, stacks = self.read_profile(self.child_file()[len("out"):])
         self.assertEqual(stacks["forks;spin"], spun(30))
         self.assertEqual(functions["main"]["inclusive"], self.report["instructions"])
 
     def test_handlers_that_return_or_jump(self):
-        functions, stacks = self.profile(scenes.guest(), "signals")
+        functions, stacks = self.profile(self.guest(), "signals")
         self.assertEqual((functions["load"]["self"], stacks["signals;fault;load"]), (12, 12))
         self.assertEqual(stacks["signals;spin"], 4 * spun(100))
         (path,) = [path for path in stacks if path.endswith(";handle;spin")]
@@ -120,29 +120,33 @@ class Profile(scenes.TestCase):
         self.assertEqual(stacks[path], 4 * spun(10))
 
     def test_a_crash(self):
-        _, stacks = self.profile(scenes.guest(), "crash", status=-signal.SIGSEGV)
+        _, stacks = self.profile(self.guest(), "crash", status=-signal.SIGSEGV)
         self.assertEqual(stacks["fault;load"], 3)
 
     def test_an_exception(self):
-        _, stacks = self.profile(scenes.throwing_guest())
+        _, stacks = self.profile(self.throwing_guest())
         self.assertIn("shapes::outer(long);shapes::inner(long)", stacks)
         self.assertIn("shapes::after(long)", stacks)
 
     def test_deep_recursion(self):
-        functions, stacks = self.profile(scenes.guest(), "deep")
+        functions, stacks = self.profile(self.guest(), "deep")
         self.assertEqual(functions["descend"]["calls"], 5001)
         self.assertEqual(sum(count for path, count in stacks.items() if "descend" in path),
                          functions["descend"]["inclusive"])
 
     def test_coroutines_do_not_pile_up_frames(self):
-        functions, stacks = self.profile(scenes.guest(), "coroutines")
+        functions, stacks = self.profile(self.guest(), "coroutines")
         self.assertEqual(functions["spin"]["inclusive"], 2000 * spun(10))
         self.assertLess(max(path.count(";") for path in stacks if "coroutine" in path), 12)
 
     def test_libraries_at_one_address(self):
-        first = harness.build_guest(scenes.HERE / "entry.c", "-shared", "-fPIC", suffix=".so")
+        first = self.build("entry.c", "-shared", "-fPIC", suffix=".so")
         second = shutil.copy(first, self.scratch() / "second.so")
-        self.profile(scenes.guest(), "libraries", first, second, second, first, second)
+        self.profile(self.guest(), "libraries", first, second, second, first, second)
         self.assertEqual({function["image"]: function["calls"]
                           for function in self.report["functions"] if function["name"] == "entry"},
                          {str(first): 2, str(second): 3})
+
+
+class Profile32(Profile):
+    bits = 32

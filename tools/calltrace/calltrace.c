@@ -122,8 +122,17 @@ static void instrument(RTN routine, const Function *function) {
                               HATPIN_IARG_EXIT_REASON, IARG_FUNCRET_EXITPOINT_VALUE, IARG_END);
 }
 
+/* Position-independent i386 code learns its address from these: mov REG, [esp]; ret. */
+static bool only_fetches_address(const Function *function) {
+    UINT32 code = 0;
+    PIN_SafeCopy(&code, (const void *)function_start(function), sizeof code);
+    return HATPIN_PointerSize() == 4 && (code & 0xffffc7ff) == 0xc324048b;
+}
+
 /* The cold part of a function and the linker's glue are entered by jumps, and are no calls. */
 static bool is_callable(RTN routine, const Function *function) {
+    if (only_fetches_address(function))
+        return false;
     if (RTN_IsArtificial(routine))
         return !is_import_stub(routine);
     return !strstr(function->name, ".cold");

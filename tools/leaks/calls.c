@@ -10,7 +10,7 @@
 #include "leaks/leaks.h"
 
 /* What a block held in an earlier life would hide leaks, so this much of a new one is cleared. */
-enum { CLEARED_BYTES = 4096, PAGE_BYTES = 4096, NONE = -1 };
+enum { CLEARED_BYTES = 4096, NONE = -1 };
 
 typedef enum { ALLOCATES, ALLOCATES_THROUGH_POINTER, RESIZES, FREES, MEASURES } Action;
 

@@ -11,15 +11,22 @@ bool is_in_allocator(THREADID thread); /* in a call whose block will be known */
 /* Whether this lies in an image that has a malloc. */
 bool is_in_allocator_image(ADDRINT address);
 
+/* pages.c */
+typedef struct {
+    ADDRINT start, end;
+    bool is_shared;  /* so pages of a file may have been written to */
+    bool is_earlier; /* an attach found it */
+} Pages;
+/* `origin` is where the copied bytes lie in the program, or 0. */
+typedef void (*RootVisitor)(const void *bytes, size_t size, ADDRINT origin);
+/* Visits the parts that can be read and may hold pointers. For the scan alone. */
+void pages_visit(Pages pages, RootVisitor visit);
+
 /* roots.c */
 void roots_start(void);
 /* Makes a value count as a pointer that the program holds at exit. */
 void roots_add_value(ADDRINT value);
-/* `origin` is where the copied bytes lie in the program, or 0. */
-typedef void (*RootVisitor)(const void *bytes, size_t size, ADDRINT origin);
 void roots_visit(RootVisitor visit);
-/* Visits the readable parts of any range. */
-void memory_visit(ADDRINT start, ADDRINT end, RootVisitor visit);
 
 /* earlier.c. Areas are added in the order of their addresses. */
 void earlier_memory_add(ADDRINT start, ADDRINT end);

@@ -2,18 +2,16 @@
  * and all memory that it has mapped. What the allocator maps is left out, since free blocks are
  * full of old pointers. The mappings are followed through the system calls, because /proc cannot
  * tell the allocator's from the rest. The client lock guards it all. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
-#include <unistd.h>
 
 #include "leaks/leaks.h"
 
-enum { PAGE_BYTES = 4096, PAGES_AT_ONCE = 512, RED_ZONE_BYTES = 128, LARGEST_STACK = 1 << 30 };
+enum { RED_ZONE_BYTES = 128, LARGEST_STACK = 1 << 30 };
 
 typedef struct {
     ADDRINT start, end;
@@ -27,7 +25,8 @@ typedef struct {
 } Numbers;
 
 typedef struct {
-    ADDRINT arguments[4];  /* of its system call */
+    ADDRINT number, arguments[4]; /* of its system call */
+    ADDRINT result_place; /* where that call stores its result, or 0 */
     ADDRINT stack_at_exit; /* where it called exit */
     bool moves_root;
 } ThreadNotes;
@@ -37,10 +36,6 @@ static LIST_OF(UINT64) values;
 static ThreadNotes threads[PIN_MAX_THREADS];
 static ADDRINT program_break;
 static bool is_exiting;
-
-static ADDRINT page_end(ADDRINT address) {
-    return (address + PAGE_BYTES - 1) & -(ADDRINT)PAGE_BYTES;
-}
 
 static size_t first_ending_after(ADDRINT address) {
     size_t low = 0;
@@ -94,6 +89,25 @@ static Numbers numbers_of(SYSCALL_STANDARD standard) {
                                                     : (Numbers){192, 91, 163, 45, 397};
 }
 
+/* On i386 the C library reaches shmat through ipc, and old ones give mmap its arguments in memory.
+ * Gives the plain call's number, and rewrites the arguments to suit it. */
+static ADDRINT unwrap_call(ADDRINT number, Numbers numbers, ThreadNotes *notes) {
+    enum { OLD_MMAP = 90, IPC = 117, IPC_SHMAT = 21 };
+    ADDRINT *arguments = notes->arguments;
+    UINT32 words[COUNT_OF(notes->arguments)] = {0};
+    if (number == IPC && (UINT16)arguments[0] == IPC_SHMAT) {
+        notes->result_place = arguments[3];
+        arguments[0] = arguments[1];
+        return numbers.shmat;
+    }
+    if (number != OLD_MMAP)
+        return number;
+    PIN_SafeCopy(words, (const void *)arguments[0], sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        arguments[i] = words[i];
+    return numbers.mmap;
+}
+
 /* Memory is forgotten before it goes, since another thread may be given it at once. */
 static void before_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD standard,
                            void *unused) {
@@ -101,6 +115,10 @@ static void before_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD s
             *arguments = threads[thread].arguments;
     for (unsigned i = 0; i < COUNT_OF(threads->arguments); i++)
         arguments[i] = PIN_GetSyscallArgument(context, standard, i);
+    threads[thread].result_place = 0;
+    if (standard != SYSCALL_STANDARD_IA32E_LINUX)
+        number = unwrap_call(number, numbers_of(standard), &threads[thread]);
+    threads[thread].number = number;
     if (number == numbers_of(standard).mremap)
         threads[thread].moves_root = mapping_at(arguments[0]);
     if ((number == numbers_of(standard).munmap || number == numbers_of(standard).mremap) &&
@@ -113,11 +131,12 @@ static void before_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD s
 static void after_syscall(THREADID thread, CONTEXT *context, SYSCALL_STANDARD standard,
                           void *unused) {
     Numbers numbers = numbers_of(standard);
-    ADDRINT number = PIN_GetSyscallNumber(context, standard),
-            *arguments = threads[thread].arguments;
+    ADDRINT number = threads[thread].number, *arguments = threads[thread].arguments;
     ADDRINT result = PIN_GetSyscallReturn(context, standard);
     bool failed = PIN_GetSyscallErrno(context, standard), is_root = !is_in_allocator(thread);
     struct shmid_ds segment;
+    if (threads[thread].result_place && !failed)
+        result = word_at(threads[thread].result_place);
     if (number == numbers.mremap) {
         ADDRINT start = failed ? arguments[0] : result, size = arguments[failed ? 1 : 2];
         if (threads[thread].moves_root && (is_root || failed))
@@ -247,47 +266,13 @@ static void on_exit_begun(void *unused) {
     is_exiting = true;
 }
 
-static void visit_range(ADDRINT start, ADDRINT end, bool is_earlier, RootVisitor visit) {
-    UINT64 copy[PAGE_BYTES / sizeof(UINT64)];
-    start += -start % word_size;
-    for (ADDRINT stop; start < end; start = stop) {
-        stop = page_end(start + 1) < end ? page_end(start + 1) : end;
-        size_t size = PIN_SafeCopy(copy, (const void *)start, stop - start);
-        if (is_earlier)
-            earlier_memory_filter(copy, size, start);
-        visit(copy, size, start);
-    }
-}
-
-void memory_visit(ADDRINT start, ADDRINT end, RootVisitor visit) {
-    visit_range(start, end, false, visit);
-}
-
-/* Most of what is mapped was never written to, and the kernel's page map says which pages. */
-static void visit_mapping(const Mapping *mapping, int page_map, RootVisitor visit) {
-    const UINT64 present = 1ULL << 63, swapped = 1ULL << 62, from_file = 1ULL << 61;
-    UINT64 states[PAGES_AT_ONCE];
-    ADDRINT start = mapping->dead_below > mapping->start ? mapping->dead_below : mapping->start;
-    bool is_known = false;
-    for (size_t i = 0; start < mapping->end; i = (i + 1) % PAGES_AT_ONCE) {
-        off_t offset = (off_t)(start / PAGE_BYTES * sizeof *states);
-        if (i == 0)
-            is_known = pread(page_map, states, sizeof states, offset) == sizeof states;
-        ADDRINT stop = page_end(start + 1) < mapping->end ? page_end(start + 1) : mapping->end;
-        if (!is_known ||
-            (states[i] & (present | swapped) && (mapping->is_shared || !(states[i] & from_file))))
-            visit_range(start, stop, mapping->is_earlier, visit);
-        start = stop;
-    }
-}
-
 void roots_visit(RootVisitor visit) {
     visit(values.items, values.count * sizeof *values.items, 0);
-    int page_map = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
-    for (size_t i = 0; i < mappings.count; i++)
-        visit_mapping(&mappings.items[i], page_map, visit);
-    if (page_map >= 0)
-        close(page_map);
+    for (size_t i = 0; i < mappings.count; i++) {
+        const Mapping *mapping = &mappings.items[i];
+        ADDRINT start = mapping->dead_below > mapping->start ? mapping->dead_below : mapping->start;
+        pages_visit((Pages){start, mapping->end, mapping->is_shared, mapping->is_earlier}, visit);
+    }
 }
 
 void roots_start(void) {

@@ -79,7 +79,8 @@ static void read_waiting_blocks(void) {
         size_t index = scan.waiting.items[--scan.waiting.count];
         if (scan.source != FATE_LOST)
             scan.source = scan.verdicts[index].fate;
-        memory_visit(scan.blocks[index].start, end_of(&scan.blocks[index]), read_words);
+        const Block *block = &scan.blocks[index];
+        pages_visit((Pages){.start = block->start, .end = end_of(block), .is_shared = true}, read_words);
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "common/tool.h"
 
-enum { MAX_DEPTH = 256, STACK_ID_BITS = 20 };
+enum { MAX_DEPTH = 256, STACK_ID_BITS = 20, PAGE_BYTES = 4096 };
 
 /* A place that a call returns to. */
 typedef struct Frame {
@@ -62,6 +62,10 @@ const Stack *stack_by_id(StackId id);
 unsigned stack_shown_depth(const Stack *stack);
 
 extern unsigned word_size;
+
+static inline ADDRINT page_end(ADDRINT address) {
+    return (address + PAGE_BYTES - 1) & -(ADDRINT)PAGE_BYTES;
+}
 
 /* The address must be readable. */
 static inline ADDRINT word_at(ADDRINT address) {

@@ -64,6 +64,16 @@ static bool is_held(const REGSET *held, REG reg) {
            REG_is_seg_base(reg);
 }
 
+/* A 32-bit program takes rax for eax, so one command serves the children of either size. */
+static bool take_name_of(Reader *reader, const char *name) {
+    char wide_name[sizeof "rflags"];
+    bool has_wide_name = HATPIN_PointerSize() == 4 && *name == 'e' && strcmp(name, "es") != 0 &&
+                         strlen(name) < sizeof wide_name;
+    if (has_wide_name)
+        snprintf(wide_name, sizeof wide_name, "r%s", name + 1);
+    return take(reader, name) || (has_wide_name && take(reader, wide_name));
+}
+
 /* Finding a name takes a search, so each is sought once, when the text is checked. */
 static REG take_register(Reader *reader, bool wide) {
     typedef struct {
@@ -73,14 +83,14 @@ static REG take_register(Reader *reader, bool wide) {
     static LIST_OF(Known) known;
     for (size_t i = 0; i < known.count; i++)
         if ((REG_Size(known.items[i].reg) > sizeof(ADDRINT)) == wide &&
-            take(reader, known.items[i].name))
+            take_name_of(reader, known.items[i].name))
             return known.items[i].reg;
     if (reader->moment)
         return REG_INVALID();
     REGSET held = PIN_GetFullContextRegsSet();
     for (REG reg = REG_RBASE; reg < REG_LAST; reg++) {
         if (is_held(&held, reg) && (REG_Size(reg) > sizeof(ADDRINT)) == wide &&
-            take(reader, REG_StringShort(reg))) {
+            take_name_of(reader, REG_StringShort(reg))) {
             *LIST_ADD(&known) = (Known){format_text("%s", REG_StringShort(reg)), reg};
             return reg;
         }
@@ -133,7 +143,9 @@ static ADDRINT term(Reader *reader) {
                         strncasecmp(reader->at, "0x", 2) ? 10 : 16);
     REG reg = take_register(reader, false);
     if (!REG_valid(reg))
-        expected(reader, "a number, a register, arg0 to arg7, ret or [address]");
+        expected(reader, HATPIN_PointerSize() == 4
+                             ? "a number, an i386 register, arg0 to arg7, ret or [address]"
+                             : "a number, a register, arg0 to arg7, ret or [address]");
     return value_of(reader, reg);
 }
 
@@ -148,7 +160,7 @@ static ADDRINT sum(Reader *reader) {
     ADDRINT value = product(reader);
     for (bool adds; (adds = take(reader, "+")) || take(reader, "-");)
         value += adds ? product(reader) : -product(reader);
-    return value;
+    return HATPIN_PointerSize() == 4 ? (UINT32)value : value;
 }
 
 static bool can_write(const Reader *reader) {

@@ -22,6 +22,7 @@ static LIST_OF(Place *) places;
 static Items items[2]; /* by whether they need the return */
 static Map sites;      /* by address; the client lock guards it */
 static UINT64 shown;
+static bool has_started;
 
 /* The values come first, since finding them may take the client lock. */
 static void show(Place *place, THREADID thread, bool returned, const Moment *moment) {
@@ -99,11 +100,21 @@ static void on_function_exit(Place *place, THREADID thread, const CONTEXT *conte
         show(place, thread, true, &(Moment){context, {a, b, c, d, e, f, g, h}});
 }
 
+/* A library that comes later must not end a process that was running before the tool came. */
+static void refuse(const char *format, const Place *place) {
+    char *text = format_text(format, place->text);
+    if (!has_started || !PIN_IsAttaching())
+        tool_fail("%s", text);
+    tool_warn("%s", text);
+    free(text);
+}
+
 static void watch_return(Place *place, ADDRINT address) {
     RTN routine = RTN_FindByAddress(address);
-    if (!RTN_Valid(routine) || (RTN_Address(routine) != address && !RTN_IsArtificial(routine)))
-        tool_fail("ret needs the start of a function, which -at %s is not; name the function",
-                  place->text);
+    if (!RTN_Valid(routine) || (RTN_Address(routine) != address && !RTN_IsArtificial(routine))) {
+        refuse("ret needs the start of a function, which -at %s is not; name the function", place);
+        return;
+    }
     if (RTN_Address(routine) != address)
         routine = RTN_CreateAt(address, place->text);
     IARGLIST arguments = IARGLIST_Alloc();
@@ -129,8 +140,10 @@ static bool has_site(const Place *place, ADDRINT address) {
 
 static void add_site(Place *place, ADDRINT address) {
     IMG image = place->name ? IMG_FindByAddress(address) : IMG_Invalid();
-    if (place->name && !IMG_Valid(image))
-        tool_fail("-at %s lies outside the image; give an offset that objdump shows", place->text);
+    if (place->name && !IMG_Valid(image)) {
+        refuse("-at %s lies outside the image; give an offset that objdump shows", place);
+        return;
+    }
     if (has_site(place, address))
         return;
     Site *site = NEW(Site), *last = map_get(&sites, address, 0);
@@ -164,6 +177,10 @@ static void on_instruction(INS instruction, void *unused) {
             INS_InsertCall(instruction, IPOINT_BEFORE, (AFUNPTR)on_place, IARG_PTR, site->place,
                            IARG_THREAD_ID, IARG_CONST_CONTEXT, IARG_PTR,
                            convention_at(INS_Address(instruction)), IARG_END);
+}
+
+static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void *unused) {
+    has_started = true;
 }
 
 static void on_fini(INT32 status, void *unused) {
@@ -214,6 +231,7 @@ int main(int argc, char **argv) {
     IMG_AddInstrumentFunction(on_image, NULL);
     if (items[false].count)
         INS_AddInstrumentFunction(on_instruction, NULL);
+    PIN_AddThreadStartFunction(on_thread_start, NULL);
     PIN_AddFiniFunction(on_fini, NULL);
     PIN_StartProgram();
 }

@@ -1,7 +1,6 @@
 #include "profile/graph.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/counting.h"
 #include "common/map.h"
@@ -28,15 +27,6 @@ static Line *line_in(Procedure *procedure, ADDRINT address) {
     return line;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
-static bool is_linker_code(const Function *function, ADDRINT address) {
-    return starts_with(function->name, "_dl_runtime_resolve") ||
-           is_import_stub(RTN_FindByAddress(address));
-}
-
 Procedure *procedure_at(ADDRINT address) {
     static UINT32 count;
     Function *function = function_at(address);
@@ -45,7 +35,7 @@ Procedure *procedure_at(ADDRINT address) {
         *procedure = (Procedure){.function = function,
                                  .number = ++count,
                                  .depth_counter = counters_reserve(1),
-                                 .hands_over = is_linker_code(function, address)};
+                                 .hands_over = is_import_stub(RTN_FindByAddress(address))};
         procedure->first_line = line_in(procedure, function_start(function));
     }
     return function->data;

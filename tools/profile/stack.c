@@ -156,6 +156,13 @@ static void hand_over(const Line *site, ADDRINT target, ADDRINT stack_pointer) {
     continue_in(link_to(site, target)->edge, slot, true);
 }
 
+/* The loader's resolver has no symbol unless its debugging file is installed. It is translated only
+ * after this, and a resolver that an attach finds running is no loss. */
+static void enter_resolver(const Line *site, ADDRINT target, ADDRINT stack_pointer) {
+    link_to(site, target)->edge->callee->hands_over = true;
+    hand_over(site, target, stack_pointer);
+}
+
 static ADDRINT is_outside(ADDRINT target, ADDRINT start, USIZE size) {
     return target - start >= size;
 }
@@ -216,7 +223,13 @@ static void instrument_call(INS ins, const Line *site) {
     }
 }
 
+/* The i386 resolver goes on to the function by a return. */
 static void instrument_return(INS ins, const Line *site) {
+    if (site->procedure->hands_over) {
+        INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)hand_over, IARG_PTR, site,
+                       IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
+        return;
+    }
     INS_InsertIfCall(ins, IPOINT_BEFORE, (AFUNPTR)try_return, IARG_REG_VALUE, REG_STACK_PTR,
                      IARG_END);
     INS_InsertThenCall(ins, IPOINT_BEFORE, (AFUNPTR)finish_return, IARG_PTR, site, IARG_REG_VALUE,
@@ -227,6 +240,13 @@ static void instrument_return(INS ins, const Line *site) {
 static void instrument_iret(INS ins, const Line *site) {
     INS_InsertCall(ins, IPOINT_TAKEN_BRANCH, (AFUNPTR)jump_to, IARG_PTR, site,
                    IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
+}
+
+/* The first entry of a PLT with lazy binding pushes a word from memory, and jumps to the resolver. */
+static bool leads_to_resolver(INS jump, const Procedure *procedure) {
+    INS before = INS_Prev(jump);
+    return procedure->hands_over && !INS_IsDirectControlFlow(jump) && INS_Valid(before) &&
+           INS_IsStackWrite(before) && INS_IsMemoryRead(before);
 }
 
 static void instrument_jump(INS ins, const Procedure *procedure) {
@@ -245,8 +265,10 @@ static void instrument_jump(INS ins, const Procedure *procedure) {
     }
     INS_InsertIfCall(ins, point, (AFUNPTR)is_outside, IARG_BRANCH_TARGET_ADDR, IARG_ADDRINT, start,
                      IARG_ADDRINT, size, IARG_END);
-    INS_InsertThenCall(ins, point, (AFUNPTR)(procedure->hands_over ? hand_over : jump_to), IARG_PTR,
-                       site, IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
+    AFUNPTR leave = leads_to_resolver(ins, procedure) ? (AFUNPTR)enter_resolver
+                    : procedure->hands_over           ? (AFUNPTR)hand_over
+                                                      : (AFUNPTR)jump_to;
+    INS_InsertThenCall(ins, point, leave, IARG_PTR, site, IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
 }
 
 static void on_trace(TRACE trace, void *unused) {
