@@ -17,6 +17,7 @@
 #define CPU_PLACE 3356
 #define CPU_ATTENTION 3360
 #define CPU_MID_TRACE 3364
+#define CPU_UNRECORDED_MISSES 3366
 #define CPU_RESTING_EXIT 3368
 #define CPU_SIDE 3376
 
@@ -59,6 +60,7 @@ typedef struct {
     uint32_t place;
     uint32_t attention;        /* reasons to come back to the dispatcher */
     bool mid_trace;            /* `resume` is not at a guest instruction boundary */
+    uint16_t unrecorded_misses; /* this many more leave the tables of indirect branches alone */
     CacheAddress resting_exit; /* the generation's way to cache_exit from between traces */
     OriginalCall side;
 
@@ -90,6 +92,7 @@ CHECK_OFFSET(exit, CPU_EXIT);
 CHECK_OFFSET(place, CPU_PLACE);
 CHECK_OFFSET(attention, CPU_ATTENTION);
 CHECK_OFFSET(mid_trace, CPU_MID_TRACE);
+CHECK_OFFSET(unrecorded_misses, CPU_UNRECORDED_MISSES);
 CHECK_OFFSET(resting_exit, CPU_RESTING_EXIT);
 CHECK_OFFSET(side, CPU_SIDE);
 #undef CHECK_OFFSET

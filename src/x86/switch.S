@@ -177,7 +177,11 @@ label cache_resume_end
     jz 4f
     mov rsi, SLOT(CPU_GENERATION)
     lea rax, [rsi + rax - GENERATION_OFFSET]
-    movzx ecx, r11w
+    cmp word ptr SLOT(CPU_UNRECORDED_MISSES), 0
+    je 5f
+    dec word ptr SLOT(CPU_UNRECORDED_MISSES)
+    jmp 4f
+5:  movzx ecx, r11w
     mov [rsi + 8 * rcx + \table - GENERATION_OFFSET], rax
 4:  mov rcx, rax
     mov SLOT(CPU_RESUME), rax

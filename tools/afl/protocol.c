@@ -44,9 +44,11 @@ UINT8 *protocol_attach_map(UINT32 *size) {
     char *end;
     int id = (int)strtol(text, &end, 10);
     struct shmid_ds segment;
-    UINT8 *map = end > text && !*end ? shmat(id, NULL, 0) : NULL;
-    if (!map || (intptr_t)map == -1 || shmctl(id, IPC_STAT, &segment) || segment.shm_segsz < 2)
+    if (end == text || *end || shmctl(id, IPC_STAT, &segment) || segment.shm_segsz < 2)
         tool_fail("%s=%s names no shared memory; leave that variable to AFL++", MAP_VARIABLE, text);
+    UINT8 *map = shmat(id, NULL, 0);
+    if ((intptr_t)map == -1)
+        tool_fail("cannot map AFL++'s counters: %s; raise the limit of its -m", strerror(errno));
     if (*size > segment.shm_segsz)
         *size = segment.shm_segsz;
     return map;

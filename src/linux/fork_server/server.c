@@ -10,7 +10,13 @@
 #include "linux/fork_server/fork_server.h"
 #include "linux/thread/thread.h"
 
-enum { MISS_PIPE_BYTES = 1 << 20, MISSES_AT_ONCE = 128 };
+enum {
+    MISS_PIPE_BYTES = 1 << 20,
+    MISSES_AT_ONCE = 128,
+    /* Branch targets that share a table slot take turns in it, and in a child each first write to a
+     * page is a fault. Until it has lost as much time without the table, it does not write. */
+    UNRECORDED_LOOKUPS = 1 << 14,
+};
 
 static bool is_serving, is_child;
 static bool is_alone;  /* no other thread of the guest's can hold a lock of libc's */
@@ -120,6 +126,7 @@ static void become_child(Thread *thread, bool was_alone) {
     guest_libc_after_fork(thread);
     is_serving = false;
     is_child = true;
+    thread->cpu.unrecorded_misses = UNRECORDED_LOOKUPS;
     warming_report_to(send_miss);
     give_signals_back(thread);
 }
