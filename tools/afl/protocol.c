@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #define HELLO_WITH_MAP_SIZE 0xc0000001u
 
 enum { COMMAND_DESCRIPTOR = 198, REPLY_DESCRIPTOR = 199 };
+enum { SMALL_MAP_BYTES = 8 << 10, LARGE_MAP_BYTES = 256 << 10 };
 
 static int commands = -1, replies = -1;
 
@@ -82,13 +84,17 @@ bool protocol_serve(const CONTEXT *context, UINT8 *map, UINT32 size) {
         if (is_waiting && !was_killed)
             kill(child, SIGCONT);
         else if ((child = HATPIN_ForkChild(context)) == 0)
-            return true;
+            break;
         if (child < 0)
             tool_fail("cannot fork: %s; raise the limit on processes or memory", strerror(errno));
         reply(child);
         HATPIN_WaitForChild(child, HATPIN_NO_TIME_LIMIT, &status);
         reply(status);
     }
+    /* A child would take a fault for each page. Of a tiny or a huge map it touches too few. */
+    if (size > SMALL_MAP_BYTES && size <= LARGE_MAP_BYTES)
+        madvise(map, size, MADV_POPULATE_WRITE);
+    return true;
 }
 
 void protocol_await_input(void) {
