@@ -40,7 +40,7 @@ static Words lasting_words(const char *chosen, const char *tool_file) {
 }
 
 /* The engine reports a file that cannot be run. */
-int program_word_size(const char *file) {
+static int program_word_size(const char *file) {
     static Executable executable;
     if (!options.tool_file || executable_open(&executable, file, -1))
         return 8;

@@ -11,8 +11,6 @@ typedef struct {
 
 /* From `options`. Finds the tool, and compiles it if need be. */
 EngineCommand engine_command(const char *program_file, int word_size);
-/* As far as it matters for choosing the tool. */
-int program_word_size(const char *file);
 
 /* Runs the command line in `options`. */
 _Noreturn void launch(void);

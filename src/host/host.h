@@ -12,8 +12,12 @@ void host_start(void);
 /* Before any malloc, and before the gate: what libc maps from then on lies below 4 GiB. */
 void host_keep_memory_low(void);
 bool host_keeps_memory_low(void);
-/* Anonymous memory by that same rule. Gives the kernel's result. */
+/* For a 32-bit process, which has no other addresses: all memory lies there from now on. */
+void host_confine_memory(void);
+/* Anonymous memory where libc's goes, and where there is most room. Both give the kernel's result.
+ */
 long host_map(size_t size, int protection);
+long host_map_anywhere(size_t size, int protection);
 
 /* Moves stdout and stderr onto private duplicates, so that they outlive the guest's. */
 void host_keep_streams(void);

@@ -1,14 +1,18 @@
-/* Keeps what libc maps below 4 GiB, for a tool that puts pointers into 32-bit integers. */
+/* Keeps what libc maps below 4 GiB, for a tool that puts pointers into 32-bit integers or in a
+ * process that the kernel started as a 32-bit one. */
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "host/gate.h"
+#include "linux/i386/i386.h"
 
 /* Clear of where a 32-bit program has its own code and its stack. */
 static const uint64_t lowest = 0x10000000, highest = 0xf0000000, step = 1 << 20;
 
-static bool keeps_low;
+enum { ANONYMOUS_MEMORY = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+
+static bool keeps_low, is_confined;
 
 void host_keep_memory_low(void) {
     keeps_low = true;
@@ -16,6 +20,22 @@ void host_keep_memory_low(void) {
 
 bool host_keeps_memory_low(void) {
     return keeps_low;
+}
+
+void host_confine_memory(void) {
+    keeps_low = is_confined = true;
+}
+
+/* The 64-bit call would choose a high address, and then refuse it. This one puts the memory among
+ * the program's libraries, and so out of the way of its break. */
+static long map_as_32_bit_program(const long *argument) {
+    if ((uint64_t)argument[1] > UINT32_MAX)
+        return -ENOMEM;
+    if (argument[5] % PAGE_BYTES || (uint64_t)argument[5] / PAGE_BYTES > UINT32_MAX)
+        return -EINVAL;
+    return I386_RAW_SYSCALL(I386_MMAP2, (uint64_t)argument[0] > UINT32_MAX ? 0 : argument[0],
+                            argument[1], argument[2], argument[3], argument[4],
+                            argument[5] / PAGE_BYTES);
 }
 
 /* Goes on where the last search ended, and so seldom needs a second try. */
@@ -41,6 +61,8 @@ static long map_in_any_gap(GateCall call) {
 long gate_map(GateCall *call) {
     if (!keeps_low || call->arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE))
         return gate_call_kernel(call);
+    if (is_confined)
+        return map_as_32_bit_program(call->arguments);
     GateCall low = *call;
     low.arguments[3] |= MAP_32BIT;
     long result = gate_call_kernel(&low);
@@ -48,8 +70,12 @@ long gate_map(GateCall *call) {
 }
 
 long host_map(size_t size, int protection) {
-    return gate_map(&(GateCall){
-        SYS_mmap, {0, (long)size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1}, 0});
+    return gate_map(&(GateCall){SYS_mmap, {0, (long)size, protection, ANONYMOUS_MEMORY, -1}, 0});
+}
+
+long host_map_anywhere(size_t size, int protection) {
+    return is_confined ? host_map(size, protection)
+                       : RAW_SYSCALL(SYS_mmap, 0, size, protection, ANONYMOUS_MEMORY, -1, 0);
 }
 
 long gate_remap(GateCall *call) {

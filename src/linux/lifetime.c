@@ -20,7 +20,7 @@ int system_prepare(GuestAddress stack_limit) {
     guest_stack_limit = stack_limit;
     features_detect(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE);
     system_first_thread_begin();
-    int word_size = attachment ? (int)sizeof(uint64_t) : program_open();
+    int word_size = attachment ? attachment->word_size : program_open();
     *thread_identity(current_thread()) = process_first_identity();
     return word_size;
 }

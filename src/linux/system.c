@@ -17,8 +17,7 @@
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static void *map(size_t size, int protection) {
-    long result = RAW_SYSCALL(SYS_mmap, 0, size, protection,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long result = host_map_anywhere(size, protection);
     if (syscall_failed(result))
         return NULL;
     host_memory_note(result, size);

@@ -28,6 +28,12 @@
         }                                                                                          \
     } while (0)
 
+#ifdef __i386__
+#define LAST_VECTOR "xmm7"
+#else
+#define LAST_VECTOR "xmm15"
+#endif
+
 enum { STACK_BYTES = 64 << 10, OWN_SIGNAL = 40 };
 
 static atomic_bool ending;
@@ -47,15 +53,16 @@ __attribute__((noipa)) long landmark(long value) {
 }
 
 /* Keeps values in general, vector and x87 registers and in the carry flag through a long loop. */
-static void hold_registers(uint64_t seed) {
-    uint64_t count = 20000, kept = seed, from_vector, from_x87 = seed, carry = 0;
-    __asm__ volatile("movq %[kept], %%xmm9; fildq %[x87]; stc\n"
+static void hold_registers(uintptr_t seed) {
+    uintptr_t count = 20000, kept = seed, from_vector, carry = 0;
+    uint64_t from_x87 = seed;
+    __asm__ volatile("movd %[kept], %%" LAST_VECTOR "; fildq %[x87]; stc\n"
                      "1: dec %[count]; jnz 1b\n"
-                     "adc $0, %[carry]; movq %%xmm9, %[vector]; fistpq %[x87]"
+                     "adc $0, %[carry]; movd %%" LAST_VECTOR ", %[vector]; fistpq %[x87]"
                      : [count] "+r"(count), [kept] "+r"(kept), [vector] "=r"(from_vector),
                        [x87] "+m"(from_x87), [carry] "+r"(carry)
                      :
-                     : "xmm9", "cc");
+                     : LAST_VECTOR, "cc");
     CHECK(kept == seed && from_vector == seed && from_x87 == seed && carry == 1);
 }
 
@@ -152,7 +159,8 @@ enum { JOBS = sizeof jobs / sizeof *jobs };
 typedef struct {
     sigset_t mask;
     stack_t stack;
-    void *robust_list, *tid_address;
+    void *robust_list;
+    uint64_t tid_address; /* the kernel writes a word of its own size */
     size_t robust_bytes;
 } KernelState;
 

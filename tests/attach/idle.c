@@ -42,7 +42,7 @@ static int install_filter(void) {
 
 /* Leaves a hole that holds some of the engine's libraries, and room for the rest far away. */
 static int scatter(void) {
-    const size_t hole = 8 << 20, distance = (size_t)8 << 30;
+    const size_t hole = 8 << 20, distance = (sizeof(void *) == 8 ? 8ull : 2ull) << 30;
     char *span =
         mmap(NULL, distance, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return span == MAP_FAILED || munmap(span + distance - 2 * hole, hole);

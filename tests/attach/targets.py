@@ -11,18 +11,11 @@ from pathlib import Path
 import harness
 
 HERE = Path(__file__).resolve().parent
+I386 = ("-m32", "-msse2")
 
 
-def busy(*flags):
-    return harness.build_guest(HERE / "busy.c", "-pthread", *flags)
-
-
-def idle(*flags):
-    return harness.build_guest(HERE / "idle.c", "-pthread", *flags)
-
-
-def witness():
-    return harness.build_tool(HERE / "witness.c", "-D_GNU_SOURCE")
+def witness(*flags):
+    return harness.build_tool(HERE / "witness.c", "-D_GNU_SOURCE", *flags)
 
 
 def read_line(stream):
@@ -40,6 +33,17 @@ def wait_until(condition):
 
 
 class TestCase(harness.TestCase):
+    FLAGS = ()
+
+    def program(self, name, *flags):
+        return harness.build_guest(HERE / f"{name}.c", "-pthread", *self.FLAGS, *flags)
+
+    def busy(self, *flags):
+        return self.program("busy", *flags)
+
+    def idle(self, *flags):
+        return self.program("idle", *flags)
+
     def spawn(self, *command, **options):
         """A process with pipes for its streams, which is killed when the test ends."""
         pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}

@@ -8,7 +8,7 @@ import time
 
 import harness
 import targets
-from targets import attach_command, busy, footprint, has_engine, idle, proc, records
+from targets import attach_command, footprint, has_engine, proc, records
 
 
 class Attaching(targets.TestCase):
@@ -29,19 +29,19 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_dynamic_program(self):
-        self.check_busy_program(busy())
+        self.check_busy_program(self.busy())
 
     def test_static_program(self):
-        self.check_busy_program(busy("-static"))
+        self.check_busy_program(self.busy("-static"))
 
     def test_program_ends_under_the_tool(self):
-        process = self.start(busy())
+        process = self.start(self.busy())
         log = self.attach(process)
         self.ends_well(process)
         self.assertEqual(len(records(log.read_text(), "fini")), 1)
 
     def test_threads_and_images_are_reported(self):
-        process = self.start(busy())
+        process = self.start(self.busy())
         threads = set.intersection(*(self.threads_of(process) for _ in range(2)))
         lowest = {}
         for words in map(str.split, proc(process, "maps").read_text().splitlines()):
@@ -51,7 +51,7 @@ class Attaching(targets.TestCase):
 
         images = records(text, "image")
         self.assertEqual({name: address for address, _, name in images}, lowest)
-        self.assertEqual([name for _, is_main, name in images if is_main == "1"], [str(busy())])
+        self.assertEqual([name for _, is_main, name in images if is_main == "1"], [str(self.busy())])
         attached = records(text, "attach")
         self.assertEqual(records(text, "attaching"), [["1", str(len(attached))]])
         self.assertEqual(attached[0], ["0", str(process.pid), str(process.pid)])
@@ -66,7 +66,7 @@ class Attaching(targets.TestCase):
         return set(os.listdir(proc(process, "task")))
 
     def test_streams_directory_and_environment_are_the_attachers(self):
-        process, here = self.start(idle(), "plain"), self.scratch()
+        process, here = self.start(self.idle(), "plain"), self.scratch()
         command = [harness.HATPIN, "-pid", process.pid, "-for", "0", "-t", targets.witness(),
                    "-do", "files"]
         result = self.succeeds(command, cwd=here, env={"WHO": "me"})
@@ -76,7 +76,7 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_unread_output_does_not_kill_the_program(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         reader, writer = os.pipe()
         os.close(reader)
         command = self.spawn(*attach_command(process), "--for", "0", stdout=writer)
@@ -85,7 +85,7 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_a_hundred_times_leave_no_trace(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         before = footprint(process)
         commands = [attach_command(process), [harness.HATPIN, "--pid", process.pid],
                     attach_command(process, "-thread", "yes")]
@@ -106,7 +106,7 @@ class Attaching(targets.TestCase):
         self.assertEqual(len(records(output.decode(), "fini")), 1)
 
     def test_ctrl_c_detaches_early(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         command = self.start_for_ever(process)
         command.send_signal(signal.SIGINT)
         self.reports_once(command)
@@ -114,13 +114,13 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_for_ends_with_the_program(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         command = self.start_for_ever(process)
         self.ends_well(process)
         self.reports_once(command)
 
     def test_tool_detaches_itself_and_the_next_attach_clears_up(self):
-        process = self.start(busy())
+        process = self.start(self.busy())
         descriptors = os.listdir(proc(process, "fd"))
         log = self.attach(process, "-do", "detach", "-thread", "yes")
         targets.wait_until(lambda: records(log.read_text(), "detach"))
@@ -132,7 +132,7 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_launched_program_is_detached_and_attached_again(self):
-        process = self.start(*harness.under_hatpin(busy(), tool=targets.witness(),
+        process = self.start(*harness.under_hatpin(self.busy(), tool=targets.witness(),
                                                    tool_options=["-log", "launched"]))
         self.detach(process)
         text = (proc(process, "cwd") / "launched").read_text()
@@ -143,23 +143,23 @@ class Attaching(targets.TestCase):
         self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
 
     def test_first_thread_has_ended(self):
-        process = self.start(idle(), "headless")
+        process = self.start(self.idle(), "headless")
         targets.wait_until(lambda: "zombie" in proc(process, "status").read_text())
         result = self.succeeds([*attach_command(process), "--for", "0"])
         self.assertEqual(records(result.stdout, "attaching"), [["1", "1"]])
         self.ends_well(process)
 
     def test_the_kernels_worker_threads_are_left_alone(self):
-        if harness.run([idle(), "ring"]).status:
+        if harness.run([self.idle(), "ring"]).status:
             self.skipTest("no io_uring here")
-        process = self.start(idle(), "ring")
+        process = self.start(self.idle(), "ring")
         self.assertEqual(len(os.listdir(proc(process, "task"))), 2)
         result = self.succeeds([*attach_command(process), "--for", "0"])
         self.assertEqual(records(result.stdout, "attaching"), [["1", "1"]])
         self.ends_well(process)
 
     def test_detach_ends_a_launched_tools_threads(self):
-        process = self.start(*harness.under_hatpin(idle(), "plain", tool=targets.witness(),
+        process = self.start(*harness.under_hatpin(self.idle(), "plain", tool=targets.witness(),
                                                    tool_options=["-log", "log", "-thread", "yes"]))
         self.assertEqual(len(os.listdir(proc(process, "task"))), 2)
         self.detach(process)
@@ -167,7 +167,7 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_detach_from_elsewhere_ends_for(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         command = self.start_for_ever(process)
         self.detach(process)
         self.reports_once(command)
@@ -175,13 +175,13 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
 
     def test_libraries_lie_far_from_free_memory(self):
-        process = self.start(idle(), "scattered")
+        process = self.start(self.idle(), "scattered")
         log = self.attach(process)
         self.ends_well(process)
         self.assertGreater(int(records(log.read_text(), "fini")[0][0]), 0)
 
     def test_program_file_has_been_deleted(self):
-        program = shutil.copy(busy(), self.scratch())
+        program = shutil.copy(self.busy(), self.scratch())
         process = self.start(program)
         os.remove(program)
         log = self.attach(process)
@@ -189,7 +189,7 @@ class Attaching(targets.TestCase):
         self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
 
     def start_waiting(self, how):
-        process = self.spawn(idle(), how)
+        process = self.spawn(self.idle(), how)
         self.assertEqual(targets.read_line(process.stdout), "waiting\n")
         targets.wait_until(lambda: "sleeping" in proc(process, "status").read_text())
         return process
@@ -216,11 +216,24 @@ class Attaching(targets.TestCase):
                   "        assert subprocess.check_output('./child', input=b'\\n') == b'ok\\n'\n"
                   "    print('ok', flush=True)\n")
         home = self.scratch()
-        (home / "child").write_text(f"#!/bin/sh\nexec {idle()} plain\n")
+        (home / "child").write_text(f"#!/bin/sh\nexec {self.idle()} plain\n")
         (home / "child").chmod(0o755)
         process = self.start(sys.executable, "-c", script, cwd=home)
         log = self.attach(process)
         self.answers(process)
         self.detach(process)
         self.assertIn("_decimal", log.read_text())
+        self.ends_well(process)
+
+
+class Attaching32(Attaching):
+    FLAGS = targets.I386
+
+    def test_tool_built_for_i386(self):
+        process = self.start(self.busy())
+        log = self.attach(process, tool=targets.witness("-m32"))
+        self.answers(process)
+        self.detach(process)
+        self.assertFalse(has_engine(process))
+        self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
         self.ends_well(process)

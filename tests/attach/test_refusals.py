@@ -8,7 +8,7 @@ import unittest
 
 import harness
 import targets
-from targets import attach_command, footprint, idle, proc
+from targets import attach_command, footprint, proc
 
 PR_CAPBSET_DROP, CAP_SYS_PTRACE, PTRACE_SEIZE, NOBODY = 24, 19, 0x4206, 65534
 LIBC = ctypes.CDLL(None)
@@ -23,11 +23,11 @@ class Refusals(targets.TestCase):
         return result
 
     def refuses_target(self, how, *phrases, **options):
-        process = self.start(idle(), how)
+        process = self.start(self.idle(), how)
         self.is_unharmed_by(process, attach_command(process), *phrases, **options)
 
     def refuses_tool(self, tool_options, *phrases, tool=None):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         self.is_unharmed_by(process, attach_command(process, *tool_options, tool=tool), *phrases)
 
     def test_command_lines(self):
@@ -54,30 +54,30 @@ class Refusals(targets.TestCase):
 
         phrases = "no permission", "CAP_SYS_PTRACE"
         self.refuses_target("private", *phrases, preexec_fn=without_capability)
-        process = self.start(*harness.under_hatpin(idle(), "private"))
+        process = self.start(*harness.under_hatpin(self.idle(), "private"))
         self.is_refused([harness.HATPIN, "detach", process.pid], *phrases,
                         preexec_fn=without_capability)
         self.ends_well(process)
 
     def test_already_traced(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         self.assertEqual(LIBC.ptrace(PTRACE_SEIZE, process.pid, None, None), 0)
         self.is_unharmed_by(process, attach_command(process), f"traced by process {os.getpid()}")
 
     def test_already_under_hatpin(self):
-        launched = self.start(*harness.under_hatpin(idle(), "plain"))
-        attached = self.start(idle(), "plain")
+        launched = self.start(*harness.under_hatpin(self.idle(), "plain"))
+        attached = self.start(self.idle(), "plain")
         self.attach(attached)
         for process in launched, attached:
             self.is_refused(attach_command(process), "already under hatpin")
             self.ends_well(process)
 
     def test_nothing_to_detach(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         self.is_unharmed_by(process, [harness.HATPIN, "detach", process.pid], "not run under")
 
     def test_stopped(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, process.pid, os.WSTOPPED)
         self.is_refused(attach_command(process), "is stopped")
@@ -87,17 +87,12 @@ class Refusals(targets.TestCase):
 
     def test_seccomp_filter_unless_forced(self):
         self.refuses_target("filtered", "seccomp filter", "--force")
-        process = self.start(idle(), "filtered")
+        process = self.start(self.idle(), "filtered")
         before = footprint(process)
         result = self.succeeds([*attach_command(process), "--force", "--for", 0])
         self.assertIn("fini", result.stdout)
         self.assertEqual(footprint(process), before)
         self.ends_well(process)
-
-    def test_32_bit_program(self):
-        process = self.start(harness.build_guest(targets.HERE / "idle32.S", "-m32", "-nostdlib",
-                                                 "-static"))
-        self.is_unharmed_by(process, attach_command(process), "32-bit")
 
     def test_limits_without_room(self):
         self.refuses_target("full", "Too many open files")
@@ -120,7 +115,7 @@ class Refusals(targets.TestCase):
         self.refuses_tool([], "is not a tool", tool=tool)
 
     def test_tool_rejects_its_options(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         before = footprint(process)
         result = harness.run(attach_command(process, "-nonsense", "1"))
         self.assertEqual(result.status, 125)
@@ -136,7 +131,7 @@ class Refusals(targets.TestCase):
         self.refuses_tool(["-do", "abort"], "SIGABRT")
 
     def test_tool_crashes_in_a_busy_program(self):
-        process = self.start(targets.busy())
+        process = self.start(self.busy())
         result = harness.run(attach_command(process, "-do", "crash"))
         self.assertEqual(result.status, 125)
         self.assertIn("died of SIGSEGV", result.stderr)
@@ -144,7 +139,7 @@ class Refusals(targets.TestCase):
         self.ends_well(process)
 
     def test_ctrl_c_while_the_tool_hangs(self):
-        process = self.start(idle(), "plain")
+        process = self.start(self.idle(), "plain")
         before = footprint(process)
         command = self.spawn(*attach_command(process, "-do", "hang"))
         self.assertEqual(targets.read_line(command.stderr), "in main\n")
@@ -154,3 +149,7 @@ class Refusals(targets.TestCase):
         self.assertIn(b"interrupted", errors)
         self.assertEqual(footprint(process), before)
         self.ends_well(process)
+
+
+class Refusals32(Refusals):
+    FLAGS = targets.I386

@@ -30,7 +30,7 @@ static VOID on_trace(TRACE trace, VOID *unused) {
 }
 
 static VOID on_image(IMG image, VOID *unused) {
-    printf("image %lx %d %s\n", IMG_LowAddress(image), IMG_IsMainExecutable(image),
+    printf("image %08lx %d %s\n", (unsigned long)IMG_LowAddress(image), IMG_IsMainExecutable(image),
            IMG_Name(image));
     if (does("exit_at_image"))
         exit(3);
@@ -99,6 +99,7 @@ int main(int argc, char **argv) {
         HATPIN_AddKnob(KNOB_MODE_WRITEONCE, HATPIN_KNOB_TEXT, "pintool", "thread", "", "start one");
     HATPIN_KNOB *log =
         HATPIN_AddKnob(KNOB_MODE_WRITEONCE, HATPIN_KNOB_TEXT, "pintool", "log", "", "for stdout");
+    HATPIN_ServeBothWordSizes();
     PIN_InitSymbols();
     if (PIN_Init(argc, argv))
         return 1;

@@ -31,7 +31,7 @@ server.serve_forever()
 
 class UnderLoad(targets.TestCase):
     def test_threaded_program_a_hundred_times(self):
-        process = self.start(targets.busy())
+        process = self.start(self.busy())
         sizes = []
         for _ in range(100):
             self.attach(process)
@@ -78,7 +78,7 @@ class UnderLoad(targets.TestCase):
 
     def test_pause_is_under_100_ms(self):
         """The whole command is timed, of which the pause is a part."""
-        process = self.start(targets.busy())
+        process = self.start(self.busy())
         targets.witness()
         times = []
         for _ in range(9):

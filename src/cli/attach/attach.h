@@ -20,7 +20,7 @@ typedef struct {
     GuestAddress bottom, top;
 } Room;
 
-Room room_find(const Maps *maps);
+Room room_find(const Maps *maps, int word_size);
 /* An address to suggest to mmap, or 0 when the room is used up. */
 GuestAddress room_take(Room *room, size_t size);
 

@@ -12,7 +12,8 @@
 
 #include "base/fail.h"
 #include "cli/attach/attach.h"
-#include "x86/state.h"
+#include "cli/attach/restarted.h"
+#include "linux/i386/i386.h"
 
 typedef struct {
     Halt halt;
@@ -21,6 +22,7 @@ typedef struct {
     Numbers descriptors_before;
     Room room;
     bool has_suggested_place; /* for the mmap that is under way */
+    bool has_waited;          /* in a call that replaces the kernel's record of an interrupted one */
     LoadedEngine loaded;
     GuestAddress control; /* 0 until the engine has begun */
     char complaint[512];  /* from the dynamic loader */
@@ -48,10 +50,6 @@ static void check_threads(Halt *halt, bool despite_seccomp) {
         refuse(halt, text_format("process %d is stopped; let it go on with kill -CONT first", id));
     for (const Tracee *each = halt->threads; each < halt->threads + halt->count; each++) {
         uint64_t mode = status_number(each->id, "Seccomp", 10);
-        if (each->registers.cs != SELECTOR_CODE_64)
-            refuse(halt, text_format("process %d is a 32-bit (i386) program, which hatpin cannot "
-                                     "attach to yet; use an x86-64 build",
-                                     id));
         if (mode == SECCOMP_MODE_STRICT)
             refuse(halt, text_format("process %d is in strict seccomp mode, which allows hatpin "
                                      "nothing; launch it under hatpin instead",
@@ -89,8 +87,26 @@ static void hand_over_ledger(const Boot *boot) {
     free(ledger);
 }
 
+/* In place. Only a 32-bit call gives a handler its 32-bit frame back. */
+static void narrow_signal_state(const Target *target, GuestAddress saved) {
+    for (int number = 1; number <= LAST_SIGNAL; number++) {
+        Action wide;
+        GuestAddress place = saved + offsetof(Attachment, fault_actions[number]);
+        target_read(target, &wide, place, sizeof wide);
+        target_write(target, place,
+                     &(NarrowAction){wide.handler, wide.flags, wide.restorer, wide.mask},
+                     sizeof(NarrowAction));
+    }
+    stack_t stack;
+    READ_FIELD(target, &stack, saved, Attachment, alternate_stack);
+    uint32_t narrow[] = {(uintptr_t)stack.ss_sp, stack.ss_flags, stack.ss_size};
+    target_write(target, saved + offsetof(Attachment, alternate_stack), narrow, sizeof narrow);
+}
+
 static void restore_signal_state(Boot *boot) {
     GuestAddress saved = boot->loaded.attachment;
+    if (boot->halt.target->word_size == 4)
+        narrow_signal_state(boot->halt.target, saved);
     for (int number = 1; number <= LAST_SIGNAL; number++)
         if (FAULT_SIGNALS & SIGNAL_BIT(number))
             HALT_CALL(&boot->halt, SYS_rt_sigaction, number,
@@ -117,6 +133,8 @@ static _Noreturn void give_up(Boot *boot, const char *message) {
         halt_end_thread(&boot->halt, boot->halt.count - 1);
     if (boot->control)
         restore_signal_state(boot);
+    if (boot->has_waited)
+        restart_without_record(boot->halt.target, &boot->halt.threads[0].registers);
     close_new_descriptors(boot);
     unmap_all(&boot->halt, new_memory(boot));
     if (message)
@@ -172,6 +190,7 @@ static void withdraw_suggestion(Boot *boot) {
 /* Returns true once the engine is ready. */
 static bool watch_call(Boot *boot) {
     Registers call = halt_registers(&boot->halt);
+    boot->has_waited |= call_touches_record((long)call.orig_rax);
     switch (call.orig_rax) {
     case SYS_exit:
     case SYS_exit_group:
@@ -210,8 +229,7 @@ static bool engine_handles(const Boot *boot, int signal) {
 
 static void run_until_ready(Boot *boot) {
     int id = boot->halt.target->id;
-    tracee_aim(&boot->halt.threads[0], boot->loaded.entry, boot->loaded.stack_pointer, 0,
-               FAULT_SIGNALS);
+    tracee_aim(&boot->halt.threads[0], (Aim){.pc = boot->loaded.entry, .stack_pointer = boot->loaded.stack_pointer, .open = FAULT_SIGNALS});
     for (Stop stop = {0};;) {
         stop = halt_step(&boot->halt, stop.signal, true);
         if (stop.kind == STOP_GONE)
@@ -224,7 +242,7 @@ static void run_until_ready(Boot *boot) {
                                       sigabbrev_np(stop.signal), id));
         if (stop.kind == STOP_EXIT && boot->has_suggested_place)
             withdraw_suggestion(boot);
-        if (stop.kind == STOP_ENTRY && watch_call(boot))
+        if (stop.kind == STOP_ENTRY && !stop.is_narrow && watch_call(boot))
             return;
     }
 }
@@ -235,9 +253,11 @@ static void hand_over_threads(Boot *boot) {
     READ_FIELD(target, &entry, boot->loaded.attachment, Attachment, thread_entry);
     for (size_t i = 1; i < boot->halt.count; i++) {
         FoundThread found;
-        READ_FIELD(target, &found, boot->loaded.attachment, Attachment, threads[i]);
-        tracee_aim(&boot->halt.threads[i], entry, found.stack_top - sizeof entry /* as if called */,
-                   found.thread_pointer, 0);
+        GuestAddress place = boot->loaded.attachment + offsetof(Attachment, threads[i]);
+        target_read(target, &found, place, sizeof found);
+        tracee_aim(&boot->halt.threads[i], (Aim){.pc = entry,
+                         .stack_pointer = found.stack_top - sizeof entry /* as if called */,
+                   .thread_pointer = found.thread_pointer, .argument = place});
     }
     halt_let_go(&boot->halt);
 }
@@ -266,7 +286,7 @@ Engine attach(Target *target, const EngineCommand *command, bool despite_seccomp
                                        target->id));
     boot.guest_threads = boot.halt.count;
     boot.maps_before = target_maps(target);
-    boot.room = room_find(&boot.maps_before);
+    boot.room = room_find(&boot.maps_before, target->word_size);
     boot.descriptors_before = target_list(target, "fd");
     const char *problem = load_engine(&boot.halt, &boot.room, command, &boot.loaded);
     if (problem)

@@ -1,6 +1,7 @@
 /* Runs other code on stopped threads, and keeps what that would destroy. */
 #include <elf.h>
 #include <errno.h>
+#include <linux/audit.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -8,6 +9,7 @@
 #include "base/fail.h"
 #include "cli/attach/ptrace.h"
 #include "cli/attach/restarted.h"
+#include "linux/i386/i386.h"
 #include "x86/state.h"
 #include "x86/xsave.h"
 
@@ -29,6 +31,31 @@ void restore_borrowed(const Halt *halt) {
     set_mask(tracee->id, tracee->mask);
 }
 
+static long narrow_number(long number) {
+    static const short numbers[][2] = {{SYS_exit, I386_EXIT},
+                                       {SYS_close, I386_CLOSE},
+                                       {SYS_munmap, I386_MUNMAP},
+                                       {SYS_rt_sigaction, I386_RT_SIGACTION},
+                                       {SYS_sigaltstack, I386_SIGALTSTACK},
+                                       {SYS_mmap, I386_MMAP2},
+                                       {SYS_openat, I386_OPENAT},
+                                       {SYS_socketpair, I386_SOCKETPAIR}};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i][0] == number)
+            return numbers[i][1];
+    return -1;
+}
+
+static void make_narrow(Registers *call) {
+    Registers wide = *call;
+    call->rax = narrow_number((long)wide.rax);
+    call->rbx = wide.rdi;
+    call->rcx = wide.rsi;
+    call->rsi = wide.r10;
+    call->rdi = wide.r8;
+    call->rbp = wide.rax == SYS_mmap ? wide.r9 / PAGE_BYTES : wide.r9;
+}
+
 static void prepare_call(const Halt *halt, const Tracee *tracee, long number,
                          const uint64_t arguments[6]) {
     Registers registers = {.rip = halt->syscall_site,
@@ -43,6 +70,8 @@ static void prepare_call(const Halt *halt, const Tracee *tracee, long number,
                            .cs = SELECTOR_CODE_64,
                            .ss = SELECTOR_DATA,
                            .eflags = FLAGS_ALWAYS_SET};
+    if (halt->target->word_size == 4)
+        make_narrow(&registers);
     set_mask(tracee->id, ~(SignalSet)0);
     trace(PTRACE_SETREGS, tracee->id, 0, (uintptr_t)&registers);
 }
@@ -61,7 +90,8 @@ static GuestAddress find_syscall_in(const Target *target, const Mapping *mapping
     uint8_t page[PAGE_BYTES];
     for (GuestAddress at = mapping->start;
          at < mapping->end && target_read(target, page, at, sizeof page); at += sizeof page) {
-        const uint8_t *found = memmem(page, sizeof page, SYSCALL_INSTRUCTION, SYSCALL_BYTES);
+        const uint8_t *found =
+            memmem(page, sizeof page, call_instruction(target->word_size), SYSCALL_BYTES);
         if (found)
             return at + (found - page);
     }
@@ -107,18 +137,19 @@ Stop halt_step(Halt *halt, int signal, bool may_be_interrupted) {
         if (status == WAIT_INTERRUPTED) {
             set_mask(thread, ~(SignalSet)0);
             trace(PTRACE_INTERRUPT, thread, 0, 0);
-            return (Stop){await_stop(halt, thread, false) ? STOP_INTERRUPTED : STOP_GONE, 0};
+            return (Stop){.kind = await_stop(halt, thread, false) ? STOP_INTERRUPTED : STOP_GONE};
         }
         if (!status)
-            return (Stop){STOP_GONE, 0};
+            return (Stop){.kind = STOP_GONE};
         if (WSTOPSIG(status) == SYSCALL_STOP) {
             struct __ptrace_syscall_info call = {0};
             trace(PTRACE_GET_SYSCALL_INFO, thread, sizeof call, (uintptr_t)&call);
-            return (Stop){call.op == PTRACE_SYSCALL_INFO_ENTRY ? STOP_ENTRY : STOP_EXIT, 0};
+            return (Stop){.kind = call.op == PTRACE_SYSCALL_INFO_ENTRY ? STOP_ENTRY : STOP_EXIT,
+                          .is_narrow = call.arch == AUDIT_ARCH_I386};
         }
         signal = is_event_stop(status) ? 0 : WSTOPSIG(status);
         if (signal && is_own_signal(halt, signal))
-            return (Stop){STOP_OWN_SIGNAL, signal};
+            return (Stop){.kind = STOP_OWN_SIGNAL, .signal = signal};
         /* The kernel queues a signal again if it finds it blocked by now. */
         if (signal)
             set_mask(thread, get_mask(thread) | SIGNAL_BIT(signal));
@@ -156,25 +187,19 @@ void tracee_save_vectors(Tracee *tracee) {
     tracee->vector_bytes = image.iov_len;
 }
 
-static Restart restart_of(const Registers *registers) {
-    long result = (long)registers->rax;
-    bool restarts = result == RESTART_IF_HANDLER_AGREES || result == RESTART_ALWAYS ||
-                    result == RESTART_UNLESS_HANDLED || result == RESTART_FROM_KERNEL_RECORD;
-    return (long)registers->orig_rax >= 0 && restarts ? (Restart)result : RESTART_NOTHING;
-}
-
 void tracee_describe(const Target *target, Tracee *tracee, FoundThread *found) {
     const Registers *r = &tracee->registers;
     Restart restart = restart_of(r);
-    uint64_t rax = restart ? r->orig_rax : r->rax;
-    if (restart && rax == SYS_restart_syscall)
-        rax = restarted_call(target, r);
+    uint64_t rax = restart ? (uint64_t)original_call(target, r) : r->rax;
     *found = (FoundThread){
         .machine = {.gpr = {rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp, r->rsi, r->rdi, r->r8,
                             r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15},
                     .flags = (r->eflags & USER_FLAGS) | FLAGS_ALWAYS_SET,
                     .pc = restart ? r->rip - SYSCALL_BYTES : r->rip,
                     .fs_base = r->fs_base},
+        .cs = r->cs,
+        .ss = r->ss,
+        .fs = r->fs,
         .restart = restart,
         .mask = tracee->mask,
         .rseq_area = tracee->rseq_area};
@@ -182,19 +207,21 @@ void tracee_describe(const Target *target, Tracee *tracee, FoundThread *found) {
     memcpy(found->machine.vectors, tracee->vectors, VECTOR_STATE_BYTES);
 }
 
-void tracee_aim(const Tracee *tracee, GuestAddress pc, GuestAddress stack_pointer,
-                GuestAddress thread_pointer, SignalSet open) {
-    Registers registers = {.rip = pc,
-                           .rsp = stack_pointer,
+void tracee_aim(const Tracee *tracee, Aim aim) {
+    Registers registers = {.rip = aim.pc,
+                           .rsp = aim.stack_pointer,
+.rdi = aim.argument,
                            .orig_rax = -1,
                            .cs = SELECTOR_CODE_64,
                            .ss = SELECTOR_DATA,
                            .eflags = FLAGS_ALWAYS_SET,
-                           .fs_base = thread_pointer,
+                           .fs_base = aim.thread_pointer,
+                           .ds = tracee->registers.ds,
+                           .es = tracee->registers.es,
                            .gs = tracee->registers.gs,
                            .gs_base = tracee->registers.gs_base};
     struct user_fpregs_struct arithmetic = {.cwd = INITIAL_X87_CONTROL, .mxcsr = INITIAL_MXCSR};
-    set_mask(tracee->id, ~open);
+    set_mask(tracee->id, ~aim.open);
     trace(PTRACE_SETREGS, tracee->id, 0, (uintptr_t)&registers);
     trace(PTRACE_SETFPREGS, tracee->id, 0, (uintptr_t)&arithmetic);
 }

@@ -121,8 +121,7 @@ bool attach_command(char **words) {
     options_parse((int)request.rest.count, request.rest.items);
     if (options.pause_seconds)
         fail(EXIT_HATPIN_FAILED, "-pause_tool is for a launch; attach first, then start gdb");
-    EngineCommand command = engine_command(options.words[options.program_word],
-                                           program_word_size(target_path(&target, "exe")));
+    EngineCommand command = engine_command(options.words[options.program_word], target.word_size);
 
     catch_interruptions();
     Engine engine = attach(&target, &command, request.is_forced);

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "cli/attach/ptrace.h"
+#include "cli/attach/restarted.h"
 
 volatile int user_interrupted;
 
@@ -50,25 +51,6 @@ int await_interrupt(const Halt *halt, int thread, bool may_be_interrupted) {
     return status;
 }
 
-/* Calls such as epoll_wait fail at any stop. They are safe to repeat, unlike close. */
-static void undo_interruption(Registers *registers) {
-    if ((long)registers->orig_rax >= 0 && registers->orig_rax != SYS_close &&
-        (long)registers->rax == -EINTR)
-        registers->rax = RESTART_UNLESS_HANDLED;
-}
-
-/* A thread that was let go a moment ago may not have entered restart_syscall yet. */
-static void enter_due_restart(const Target *target, Registers *registers) {
-    uint8_t code[SYSCALL_BYTES];
-    if (registers->rax != SYS_restart_syscall || registers->rcx != registers->rip + SYSCALL_BYTES ||
-        !target_read(target, code, registers->rip, sizeof code) ||
-        memcmp(code, SYSCALL_INSTRUCTION, sizeof code) != 0)
-        return;
-    registers->orig_rax = SYS_restart_syscall;
-    registers->rax = RESTART_FROM_KERNEL_RECORD;
-    registers->rip += SYSCALL_BYTES;
-}
-
 /* The kernel would abort a restartable sequence only if the thread resumed inside it. */
 static void abort_sequence(const Target *target, Tracee *tracee) {
     struct __ptrace_rseq_configuration configuration = {0};
@@ -105,8 +87,7 @@ static void settle(Halt *halt, size_t from) {
             continue;
         halt->job_is_stopped |= WSTOPSIG(status) != SIGTRAP;
         tracee.mask = get_mask(tracee.id);
-        undo_interruption(&tracee.registers);
-        enter_due_restart(halt->target, &tracee.registers);
+        undo_interruption(halt->target, &tracee.registers);
         abort_sequence(halt->target, &tracee);
         trace(PTRACE_SETREGS, tracee.id, 0, (uintptr_t)&tracee.registers);
         halt->threads[kept++] = tracee;

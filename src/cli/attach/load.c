@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -18,6 +19,7 @@
 #include "cli/paths.h"
 
 enum { MAX_SEGMENTS = 32, LOADER_STACK_BYTES = 1 << 20, RANDOM_BYTES = 16 };
+enum { LOWEST_MAPPING = 64 << 10 };
 
 typedef struct {
     Elf64_Ehdr header;
@@ -92,13 +94,20 @@ static long open_in_target(Stack stack, const char *path) {
                      O_RDONLY | O_CLOEXEC);
 }
 
-Room room_find(const Maps *maps) {
-    const uint64_t enough = (uint64_t)2 << 30;
+/* The highest hole that is large enough, or else the largest. The one below the stack is the
+ * stack's. */
+Room room_find(const Maps *maps, int word_size) {
+    const uint64_t enough = word_size == 8 ? (uint64_t)2 << 30 : 256 << 20;
+    const GuestAddress highest = word_size == 8 ? INT64_MAX : UINT32_MAX;
     Room room = {0};
-    for (size_t i = 1; i < maps->count && strcmp(maps->items[i].path, "[stack]") != 0; i++)
-        if (maps->items[i].start - maps->items[i - 1].end >= enough &&
-            (int64_t)maps->items[i].start > 0)
-            room = (Room){maps->items[i - 1].end, maps->items[i].start};
+    GuestAddress bottom = LOWEST_MAPPING;
+    FOR_EACH_MAPPING(above, maps) {
+        if (above->start > highest || !strcmp(above->path, "[stack]"))
+            break;
+        if (above->start > bottom && above->start - bottom >= MIN(enough, room.top - room.bottom))
+            room = (Room){bottom, above->start};
+        bottom = above->end;
+    }
     return room;
 }
 
@@ -187,12 +196,15 @@ static uint64_t *put_pair(uint64_t *at, uint64_t type, uint64_t value) {
 
 /* What is about the machine and the user carries over from the program's own. */
 static uint64_t *put_auxv(uint64_t *at, Stack *stack, const uint64_t *program, GuestAddress bias) {
-    static const uint64_t kept[] = {AT_SYSINFO_EHDR, AT_PAGESZ, AT_CLKTCK, AT_HWCAP, AT_HWCAP2,
-                                    AT_MINSIGSTKSZ,  AT_UID,    AT_EUID,   AT_GID,   AT_EGID};
-    for (; *program; program += 2)
+    static const uint64_t kept[] = {AT_PAGESZ, AT_CLKTCK, AT_HWCAP, AT_HWCAP2, AT_MINSIGSTKSZ,
+                                    AT_UID,    AT_EUID,   AT_GID,   AT_EGID};
+    for (; *program; program += 2) {
+        bool is_kept = *program == AT_SYSINFO_EHDR && stack->halt->target->word_size == 8;
         for (size_t i = 0; i < COUNT_OF(kept); i++)
-            if (*program == kept[i])
-                at = put_pair(at, program[0], program[1]);
+            is_kept |= *program == kept[i];
+        if (is_kept)
+            at = put_pair(at, program[0], program[1]);
+    }
     uint8_t random[RANDOM_BYTES] = {0};
     RAW_SYSCALL(SYS_getrandom, random, sizeof random);
     at = put_pair(at, AT_RANDOM, push(stack, random, sizeof random));
@@ -207,8 +219,8 @@ static uint64_t *put_auxv(uint64_t *at, Stack *stack, const uint64_t *program, G
 
 static GuestAddress build_stack(Stack stack, const EngineCommand *command, GuestAddress attachment,
                                 GuestAddress bias) {
-    uint64_t auxv[AUXV_WORDS] = {0};
-    target_read_file(stack.halt->target, "auxv", auxv, sizeof auxv - 2 * sizeof *auxv);
+    uint64_t auxv[AUXV_WORDS];
+    target_read_auxv(stack.halt->target, auxv);
     target_write(stack.halt->target, attachment + offsetof(Attachment, auxv), auxv, sizeof auxv);
 
     const Words *arguments = &command->arguments;
@@ -232,6 +244,7 @@ static void describe_process(Halt *halt, GuestAddress attachment, int socket) {
     const Target *target = halt->target;
     int filters = (int)status_number(target->thread, "Seccomp_filters", 10);
     uint64_t count = halt->count;
+    WRITE_FIELD(target, attachment, Attachment, word_size, &target->word_size);
     WRITE_FIELD(target, attachment, Attachment, socket, &socket);
     WRITE_FIELD(target, attachment, Attachment, seccomp_filters, &filters);
     WRITE_FIELD(target, attachment, Attachment, thread_count, &count);

@@ -9,8 +9,6 @@
 
 enum { SYSCALL_STOP = SIGTRAP | 0x80 };
 
-#define SYSCALL_INSTRUCTION "\x0f\x05"
-
 static inline long trace(int request, int thread, uint64_t address, uint64_t data) {
     return RAW_SYSCALL(SYS_ptrace, request, thread, address, data);
 }

@@ -27,7 +27,7 @@ char *target_path(const Target *target, const char *name) {
     return text_format("/proc/%d/%s", target->thread, name);
 }
 
-size_t target_read_file(const Target *target, const char *name, void *buffer, size_t capacity) {
+static size_t target_read_file(const Target *target, const char *name, void *buffer, size_t capacity) {
     return read_file(target_path(target, name), buffer, capacity);
 }
 
@@ -97,6 +97,24 @@ void target_refuse(const Target *target, int thread, int error) {
          target->id, strerror(error));
 }
 
+/* The first entry of a narrow vector fills one wide word. Unlike the program's file, the vector is
+ * also right for a program that hatpin has launched. */
+static int word_size_of(const Target *target) {
+    uint64_t first = 0;
+    target_read_file(target, "auxv", &first, sizeof first);
+    return first > UINT32_MAX ? 4 : 8;
+}
+
+void target_read_auxv(const Target *target, uint64_t auxv[AUXV_WORDS]) {
+    const size_t size = target->word_size;
+    uint8_t bytes[AUXV_WORDS * sizeof *auxv] = {0};
+    target_read_file(target, "auxv", bytes, (AUXV_WORDS - 2) * size);
+    for (size_t i = 0; i < AUXV_WORDS; i++) {
+        auxv[i] = 0;
+        memcpy(&auxv[i], bytes + i * size, size);
+    }
+}
+
 Target target_open(int id) {
     Target target = {.id = id, .thread = id};
     int process = (int)status_number(id, "Tgid", 10);
@@ -115,6 +133,7 @@ Target target_open(int id) {
     target.memory = open(target_path(&target, "mem"), O_RDWR | O_CLOEXEC);
     if (target.memory < 0)
         target_refuse(&target, target.thread, errno);
+    target.word_size = word_size_of(&target);
     return target;
 }
 

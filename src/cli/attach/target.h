@@ -3,11 +3,13 @@
 
 #include "cli/words.h"
 #include "linux/attach/maps.h"
+#include "linux/attach/protocol.h"
 
 typedef struct {
     int id;
     int thread; /* a live one: the first has nothing to show once it has ended */
     int memory; /* its /proc/PID/mem, which goes dead at an exec */
+    int word_size;
 } Target;
 
 /* Fails unless the process exists and the caller may ptrace it. */
@@ -31,8 +33,8 @@ typedef struct {
 Numbers target_list(const Target *target, const char *folder);
 Maps target_maps(const Target *target);
 void target_add_arguments(const Target *target, Words *words);
-/* Fills the buffer with as much of the file as fits, and returns that size. */
-size_t target_read_file(const Target *target, const char *name, void *buffer, size_t capacity);
+/* In 64-bit words, for any program. */
+void target_read_auxv(const Target *target, uint64_t auxv[AUXV_WORDS]);
 
 bool target_read(const Target *target, void *to, GuestAddress from, size_t size);
 bool target_write(const Target *target, GuestAddress to, const void *from, size_t size);

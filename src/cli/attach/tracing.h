@@ -46,22 +46,30 @@ void halt_end_thread(Halt *halt, size_t index);
 /* Finds a system call instruction to use, and saves what running code on the first thread would
  * lose. False if the process has no such instruction. */
 bool halt_borrow_first(Halt *halt, const Ledger *avoided /* or null */);
-/* Gives the kernel's result, or minus ESRCH if the process has died. */
+/* Gives the kernel's result, or minus ESRCH if the process has died. The number is the x86-64 one,
+ * but a 32-bit process makes its own form of the call, and so takes its own structures. */
 long halt_call(Halt *halt, long number, const uint64_t arguments[6]);
 #define HALT_CALL(halt, number, ...) halt_call(halt, number, (const uint64_t[6]){__VA_ARGS__})
 
 void tracee_save_vectors(Tracee *tracee);
 /* The thread as the engine takes it. */
 void tracee_describe(const Target *target, Tracee *tracee, FoundThread *found);
-/* Sets the thread up to run 64-bit code from `pc`, with signals blocked but for `open`. */
-void tracee_aim(const Tracee *tracee, GuestAddress pc, GuestAddress stack_pointer,
-                GuestAddress thread_pointer, SignalSet open);
+
+typedef struct {
+    GuestAddress pc, stack_pointer, thread_pointer;
+    uint64_t argument;
+    SignalSet open; /* all other signals are blocked */
+} Aim;
+
+/* Sets the thread up to run 64-bit code. */
+void tracee_aim(const Tracee *tracee, Aim aim);
 
 /* What a borrowed thread has stopped for. */
 typedef enum { STOP_ENTRY, STOP_EXIT, STOP_OWN_SIGNAL, STOP_INTERRUPTED, STOP_GONE } StopKind;
 typedef struct {
     StopKind kind;
     int signal;
+    bool is_narrow; /* the entry is that of an i386 call */
 } Stop;
 
 /* Runs the first thread, with this signal or 0, up to a system call's entry or exit, or a signal

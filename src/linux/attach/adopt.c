@@ -11,6 +11,8 @@
 #include "core/system.h"
 #include "linux/identity/identity.h"
 #include "linux/thread/thread.h"
+#include "x86/segments.h"
+#include "x86/state.h"
 
 Attachment *attachment;
 
@@ -54,6 +56,8 @@ void attach_begin(void) {
         return;
     hatpin_control.attachment = (GuestAddress)attachment;
     attachment->private_descriptors = (GuestAddress)host_descriptor_bits();
+    if (attachment->word_size == 4)
+        host_confine_memory();
     int sent[SENT_COUNT];
     receive_descriptors(sent);
     host_adopt_streams(sent[SENT_OUTPUT], sent[SENT_ERRORS]);
@@ -73,20 +77,35 @@ static void take_state(Thread *thread, const FoundThread *found) {
     machine_vectors_changed(machine);
     thread->was_found = true;
     thread->system->signals.mask = found->mask;
-    if (found->restart)
-        found_call_begin(thread, found->restart);
     if (found->rseq_area)
         thread->cpu.restart_word = guest_pointer(found->rseq_area + offsetof(struct rseq, rseq_cs));
 }
 
-static void greet(Thread *thread) {
+/* On the thread itself, since each has descriptors of its own. */
+static void take_segments(Machine *machine, const FoundThread *found) {
+    if (found->cs == SELECTOR_CODE_64 && engine_word_size() == 8)
+        return;
+    memcpy(machine->segments.parked, &machine->gpr[X86_R8], sizeof machine->segments.parked);
+    segments_enter(machine, found->cs, found->ss, machine->pc);
+    if (found->cs == SELECTOR_CODE_64)
+        return;
+    for (int gpr = 0; gpr < X86_R8; gpr++)
+        machine->gpr[gpr] = (uint32_t)machine->gpr[gpr];
+    machine->segments.fs = found->fs;
+    segments_review(machine);
+}
+
+static void greet(Thread *thread, const FoundThread *found) {
+    take_segments(thread_machine(thread), found);
+    if (found->restart)
+        found_call_begin(thread, found->restart);
     CALL_HOOK(thread_attach, thread, &signal_state(thread)->mask);
     signals_unblock(thread);
 }
 
 /* Tools count on thread 0 being the first that they hear of. The others wait for that, and so for
  * the engine's signal handlers too. */
-static void enter_thread(void) {
+static void enter_thread(const FoundThread *found) {
     Thread *thread = current_thread();
     SystemThread *system = thread->system;
     RAW_SYSCALL(SYS_sigaltstack, NULL, &system->signals.alternate);
@@ -96,7 +115,7 @@ static void enter_thread(void) {
     system->signals.actions = signals_process_actions();
     signals_set_real_mask(~FAULT_SIGNALS);
     host_thread_begin(&system->block);
-    greet(thread);
+    greet(thread, found);
     thread_run(thread, 0, system->block.stack_top);
 }
 
@@ -128,5 +147,5 @@ void attach_take_threads(Thread *first) {
     report(STAGE_READY);
     limits_start();
     signals_start(signal_state(first));
-    greet(first);
+    greet(first, &attachment->threads[0]);
 }

@@ -6,7 +6,7 @@
 #include "linux/signal/state.h"
 
 /* Changes with the layout of anything here. */
-#define CONTROL_MAGIC UINT64_C(0x036e697074616821)
+#define CONTROL_MAGIC UINT64_C(0x046e697074616821)
 
 typedef enum { ENGINE_STARTING, ENGINE_RUNNING, ENGINE_DETACHING, ENGINE_DETACHED } EngineState;
 
@@ -36,6 +36,7 @@ typedef enum {
 
 typedef struct {
     Machine machine; /* before the system call instruction, if there is a `restart` */
+    uint16_t cs, ss, fs; /* the other selectors stay in the processor; pc is an offset within CS */
     int restart;
     SignalSet mask;
     GuestAddress rseq_area;
@@ -50,14 +51,15 @@ enum { AUXV_WORDS = 128 };
 /* The command makes this in the process, and names it in the engine's auxiliary vector. */
 typedef struct {
     Ledger memory;             /* all that engine and tool have mapped, this block included */
-    uint64_t auxv[AUXV_WORDS]; /* the program's own */
+    uint64_t auxv[AUXV_WORDS]; /* the program's own, widened */
+    int word_size;
     int socket;                /* holds the sent descriptors */
     int seccomp_filters;       /* how many the process had */
     GuestAddress private_descriptors; /* from the engine: host_descriptor_bits */
     /* From the engine: what the command has to put back if the tool does not start. */
     Action fault_actions[LAST_SIGNAL + 1];
     stack_t alternate_stack;
-    GuestAddress thread_entry; /* from the engine: where all threads but the first go on */
+    GuestAddress thread_entry; /* from the engine: the others go on there, with their FoundThread */
     uint64_t thread_count;
     FoundThread threads[]; /* the engine starts on the first */
 } Attachment;

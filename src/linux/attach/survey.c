@@ -9,9 +9,11 @@
 #include "core/code_map.h"
 #include "core/engine.h"
 #include "host/host.h"
+#include "image/elf/elf_file.h"
 #include "image/pe/pe_file.h"
 #include "linux/attach/attach.h"
 #include "linux/attach/maps.h"
+#include "linux/i386/i386.h"
 #include "linux/identity/identity.h"
 #include "linux/restartable.h"
 
@@ -32,16 +34,15 @@ static const Mapping *mapping_at(const Maps *maps, GuestAddress address) {
 
 /* A file is loaded, and not just mapped to be read, if its code is in place and executable. */
 static bool find_bias(const Maps *maps, const Mapping *head, GuestAddress *bias) {
-    Elf64_Ehdr header;
-    Elf64_Phdr segment;
+    uint8_t headers[PAGE_BYTES];
     if (head->offset || head->path[0] != '/' || head->is_shared ||
-        !guest_read(&header, head->start, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        !guest_read(headers, head->start, sizeof headers))
         return false;
-    for (size_t i = 0, loads = 0; i < header.e_phnum; i++) {
-        if (!guest_read(&segment, head->start + header.e_phoff + i * sizeof segment,
-                        sizeof segment) ||
-            segment.p_type != PT_LOAD)
+    ElfFile file = elf_file((Bytes){headers, sizeof headers});
+    for (size_t i = 0, loads = 0; file.word_size == engine_word_size() && i < file.segment_count;
+         i++) {
+        Elf64_Phdr segment = elf_segment_header(&file, i);
+        if (segment.p_type != PT_LOAD)
             continue;
         if (!loads++)
             *bias = head->start + segment.p_offset - segment.p_vaddr;
@@ -98,11 +99,21 @@ static void note_code(const Mapping *mapping) {
                          (mapping->is_shared ? CODE_SHARED : 0));
 }
 
+/* A program that hatpin once launched still has the vDSO that it got then. */
+static GuestAddress find_vdso(const Maps *maps) {
+    const Mapping *vdso = mapping_at(maps, auxv_value(AT_SYSINFO_EHDR));
+    if (!vdso || !vdso->is_executable || host_memory_is_noted(vdso->start))
+        return 0;
+    if (engine_word_size() == 4)
+        i386_vdso_adopt(auxv_value(AT_SYSINFO_EHDR), strcmp(vdso->path, "[vdso]") != 0);
+    return auxv_value(AT_SYSINFO_EHDR);
+}
+
 void attach_survey(LoadedProgram *loaded) {
     const GuestAddress first_kernel_address = (GuestAddress)1 << 63;
     Maps maps = maps_read("/proc/thread-self/maps");
     LoadedFile *libraries = must_have(calloc(maps.count + 1, sizeof *libraries));
-    *loaded = (LoadedProgram){.vdso = auxv_value(AT_SYSINFO_EHDR),
+    *loaded = (LoadedProgram){.vdso = find_vdso(&maps),
                               .libraries = libraries,
                               .entry = auxv_value(AT_ENTRY),
                               .auxv = attachment->auxv,

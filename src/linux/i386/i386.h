@@ -10,15 +10,22 @@
 
 /* Those that the engine names. table.c has the rest. */
 enum {
+    I386_RESTART_SYSCALL = 0,
+    I386_EXIT = 1,
+    I386_CLOSE = 6,
+    I386_MUNMAP = 91,
     I386_SOCKETCALL = 102,
     I386_SIGRETURN = 119,
     I386_PRCTL = 172,
     I386_RT_SIGRETURN = 173,
     I386_RT_SIGACTION = 174,
+    I386_SIGALTSTACK = 186,
     I386_MMAP2 = 192,
     I386_SET_THREAD_AREA = 243,
     I386_GET_THREAD_AREA = 244,
+    I386_OPENAT = 295,
     I386_SECCOMP = 354,
+    I386_SOCKETPAIR = 360,
 };
 
 /* For the engine's own needs, like RAW_SYSCALL. Pointers have to be low ones. */
@@ -46,6 +53,11 @@ bool thread_area_read(unsigned entry, struct user_desc *area);
 SyscallHandler convert_clone, handle_descriptor_change;
 
 /* signal_calls.c */
+typedef struct __attribute__((packed)) {
+    uint32_t handler, flags, restorer;
+    SignalSet mask;
+} NarrowAction;
+
 SyscallHandler convert_rt_sigaction, convert_sigaction, convert_signal, convert_sigaltstack,
     convert_sigprocmask, convert_sgetmask, convert_ssetmask, convert_sigpending, convert_sigsuspend;
 void i386_set_real_action(int number, const Action *action);
@@ -64,8 +76,8 @@ typedef struct {
 
 extern Vdso i386_vdso; /* zeroed if there is none */
 void i386_vdso_map(void);
-/* For the kernel's, in an attached process. */
-void i386_vdso_adopt(GuestAddress start);
+/* For the one that is there already, in an attached process. */
+void i386_vdso_adopt(GuestAddress start, bool is_ours);
 
 /* start.c */
 /* What exec does for a 32-bit program before it maps anything. Returns the top of its stack. */

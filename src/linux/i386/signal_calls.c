@@ -5,11 +5,6 @@
 #include "core/engine.h"
 #include "linux/i386/i386.h"
 
-typedef struct __attribute__((packed)) {
-    uint32_t handler, flags, restorer;
-    SignalSet mask;
-} NarrowAction;
-
 typedef struct {
     uint32_t handler, mask, flags, restorer;
 } OldAction;

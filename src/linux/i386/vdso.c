@@ -17,7 +17,7 @@ static GuestAddress find_code(const void *code, size_t size, GuestAddress from, 
 }
 
 /* Debuggers and unwinders know these sequences by their bytes, so they do not change. */
-void i386_vdso_adopt(GuestAddress start) {
+void i386_vdso_adopt(GuestAddress start, bool is_ours) {
     const Elf32_Ehdr *header = guest_pointer(start);
     const Elf32_Phdr *segment = guest_pointer(start + header->e_phoff);
     GuestAddress entry = start + header->e_entry - segment->p_vaddr;
@@ -25,7 +25,7 @@ void i386_vdso_adopt(GuestAddress start) {
     static const uint8_t plain[] = {0x58, 0xb8, I386_SIGRETURN, 0, 0, 0, 0xcd, 0x80};
     static const uint8_t with_info[] = {0xb8, I386_RT_SIGRETURN, 0, 0, 0, 0xcd, 0x80};
     i386_vdso = (Vdso){start, entry, find_code(plain, sizeof plain, start, end),
-                       find_code(with_info, sizeof with_info, start, end), false};
+                       find_code(with_info, sizeof with_info, start, end), is_ours};
     interrupt = find_code("\xcd\x80", SYSCALL_BYTES, entry, end);
 }
 
@@ -37,8 +37,7 @@ void i386_vdso_map(void) {
     memcpy(guest_pointer(start), i386_vdso_image, size);
     mprotect(guest_pointer(start), size, PROT_READ | PROT_EXEC);
     memory_note_code(start, align_up(start + size, PAGE_BYTES), PROT_READ | PROT_EXEC);
-    i386_vdso_adopt(start);
-    i386_vdso.is_ours = true;
+    i386_vdso_adopt(start, true);
 }
 
 GuestAddress segments_fast_call_target(void) {

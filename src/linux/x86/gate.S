@@ -131,7 +131,12 @@ function gate_go_native
 
 function gate_go_native_32
     mov rsp, rdi
-    mov eax, esi
+    mov edx, esi
+    mov edi, ARCH_SET_FS
+    xor esi, esi
+    mov eax, SYS_arch_prctl
+    syscall
+    mov eax, edx
     int 0x80
     ud2
 

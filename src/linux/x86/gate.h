@@ -26,6 +26,7 @@ long gate_start_child(long number, const uint64_t arguments[6], void (*start)(vo
 _Noreturn void gate_exit_thread(uint32_t *in_use, int status);
 /* Sets FS and returns from a signal frame with this context. */
 _Noreturn void gate_go_native(void *context, uint64_t fs_base);
-/* Makes this call to return from a 32-bit frame. */
+/* Makes this call to return from a 32-bit frame. FS is cleared first, since the kernel would keep
+ * the engine's base behind a null selector. */
 _Noreturn void gate_go_native_32(void *stack_pointer, long number);
 void gate_return_from_handler(void);
