@@ -76,8 +76,6 @@ class Images(windows.TestCase, targets.TestCase):
             self.assertNotIn("cut.dll", result.stderr)
 
     def test_attach_finds_the_images(self):
-        if self.bits == 32:
-            self.skipTest("hatpin cannot attach to an i386 process")
         process = self.spawn(LOADERS[self.bits], self.program, self.library, "wait",
                              env=windows.environment())
         while not targets.read_line(process.stdout).startswith("waiting"):
