@@ -62,7 +62,7 @@ Words compile_command(char *const *arguments) {
     bool cxx = false, is_i386 = false;
     for (char *const *at = arguments; *at; at++) {
         cxx |= needs_cxx_driver(*at);
-        is_i386 |= !strcmp(*at, "-m32");
+        is_i386 |= !strcmp(*at, "-m32") || !strcmp(*at, "-DTARGET_IA32");
     }
 
     Words command = {0};

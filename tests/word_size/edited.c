@@ -95,8 +95,8 @@ __attribute__((target("avx2"))) static void gathered(void) {
     CHECK(got[0] == 11 && got[1] == 14 && got[2] == 13 && got[3] == 12);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     static const Case cases[] = {CASE(moved), CASE(shadowed), CASE(changed), CASE(gathered), {0}};
-    run_case(cases, getenv("CASE"));
+    run_case(cases, argv[1]);
     return passed();
 }

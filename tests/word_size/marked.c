@@ -1,4 +1,5 @@
-/* Shows its state to the tool state.c, and checks what that does to it. CASE picks the part. */
+/* Shows its state to the tool state.c, and checks what that does to it. Its argument picks a part.
+ */
 #include <execinfo.h>
 #include <sys/auxv.h>
 
@@ -129,10 +130,10 @@ static void images(void) {
     MARK(13, facts);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     static const Case cases[] = {CASE(registers), CASE(segments), CASE(system_calls),
                                  CASE(signals),   CASE(frames),   CASE(jumps),
                                  CASE(accesses),  CASE(images),   {0}};
-    run_case(cases, getenv("CASE"));
+    run_case(cases, argv[1]);
     return passed();
 }

@@ -1,5 +1,5 @@
 /* Calls functions of each convention, which print what they get; main prints what they give.
- * An argument is added to the first one of each call, as the tool may do. */
+ * A second word on the command line is added to the first argument of each call. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -53,7 +53,7 @@ __attribute__((noipa)) int eight(int a, int b, int c, int d, int e, int f, int g
 
 /* Ten rounds would overflow the x87 stack if a value were left on it. */
 int main(int argc, char **argv) {
-    int added = argc > 1 ? atoi(argv[1]) : 0;
+    int added = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     for (int first = added; first < added + 10; first++) {
         try_mixed(first, 0.5F, 1024.125);
         try_single(first, 8.25, 0.5F);

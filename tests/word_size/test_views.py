@@ -28,7 +28,7 @@ class Api(harness.TestCase):
         for (guest_flag, tool_flag), options in itertools.product(PAIRINGS, FORMS):
             with self.subTest(case=case, program=guest_flag, tool=tool_flag, options=options):
                 program = guest(guest_name, guest_flag)
-                command = harness.under_hatpin(program, options=options,
+                command = harness.under_hatpin(program, case, options=options,
                                                tool=tool(tool_name, tool_flag))
                 result = self.succeeds(command, env={"CASE": case})
                 self.assertEqual((result.stdout, result.stderr), expected(program))
@@ -36,7 +36,7 @@ class Api(harness.TestCase):
     def test_arguments_and_results_are_what_the_program_prints(self):
         for case, added in ("watch", 0), ("exit", 0), ("refer", 1), ("wrap", 1), ("probe", 1):
             self.check("subjects.c", "conventions.c", case,
-                       lambda program: (self.succeeds([program, added]).stdout,) * 2)
+                       lambda program: (self.succeeds([program, case, added]).stdout,) * 2)
 
     def test_state_is_what_the_program_says(self):
         for case, checks in dict(registers=8, segments=1, system_calls=1, signals=1, frames=2,
@@ -62,7 +62,7 @@ class Api(harness.TestCase):
 
     def test_structs_have_one_layout(self):
         """The engine fills them in for either view."""
-        headers = "".join(path.read_text() for path in (harness.ROOT / "include").glob("hatpin/*.h"))
+        headers = "".join(map(Path.read_text, harness.ROOT.glob("include/hatpin/*.h")))
         names = re.findall(r"(?m)^} (\w+);", headers) + ["EXCEPTION_INFO"]
         source = self.scratch() / "layout.c"
         source.write_text("#include <hatpin.h>\n" + "".join(
@@ -74,7 +74,7 @@ class Api(harness.TestCase):
         self.assertEqual(narrow, wide)
 
     def test_habits_of_i386_tools(self):
-        habits = tool("habits.cpp", "-m32", "-w")
+        habits = tool("i386/habits.cpp", "-m32", "-w")
         result = self.succeeds(harness.under_hatpin(guest("chain.c", "-m32"), tool=habits))
         self.assertEqual((result.stdout, result.stderr), ("from the tool\n", ""))
         self.assertIn("-start", self.succeeds([harness.HATPIN, "-t", habits, "-help"]).stderr)

@@ -95,7 +95,8 @@ static void pass_arguments(GuestCall *call) {
     const Signature *signature = &call->signature;
     Placement placement = placement_start(convention, signature->result, true);
     Home homes[MAX_VALUES];
-    for (uint32_t i = 0; i < signature->count; i++)
+    uint32_t count = signature->count;
+    for (uint32_t i = 0; i < count; i++)
         homes[i] = placement_next(&placement, signature->parameters[i]);
 
     Machine *state = &call->state;
@@ -106,7 +107,7 @@ static void pass_arguments(GuestCall *call) {
     state->flags &= ~FLAG_DF;
     xsave_image(state)->tags = 0; /* a callee counts on an empty x87 stack */
     pass_argument(call, placement.result_pointer, result);
-    for (uint32_t i = 0; i < signature->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         pass_argument(call, homes[i], call->values[i]);
         pass_argument(call, variadic_home(convention, homes[i]), call->values[i]);
     }
@@ -217,19 +218,19 @@ static void take_arguments(GuestCall *call, const CallFrame *frame, const void *
     }
 }
 
-void thunk_entered(const uint8_t *address, CallFrame *frame, const void *stack_arguments) {
-    const Thunk *thunk = thunk_at(address);
+void thunk_entered(const uint8_t *thunk, CallFrame *frame, const void *stack_arguments) {
+    const Signature *signature = thunk_at(thunk)->signature;
     GuestCall call;
     call.call = "the result of RTN_ReplaceProbed";
-    call.entry = thunk->entry;
-    call.signature = thunk->signature ? *thunk->signature : (Signature){0};
+    call.entry = thunk_at(thunk)->entry;
+    call.signature = signature ? *signature : (Signature){0};
     call.convention = convention_at(call.entry, call.signature.standard);
     take_arguments(&call, frame, stack_arguments);
     prepare_call(&call, NULL);
 
     /* Whatever else the registers hold for a callee that expects them where the tool put them. */
-    bool passes_vectors = call.convention == &system_v_convention ||
-                          (!thunk->signature && call.convention->vector_count);
+    bool passes_vectors =
+        call.convention == &system_v_convention || (!signature && call.convention->vector_count);
     if (passes_vectors) {
         write_vectors(frame, call.convention->vector_count, &call.state);
         call.state.gpr[X86_RAX] = call.convention->vector_count;

@@ -91,7 +91,8 @@ static Value lower_address(Lowering *lowering, const MemoryAccess *access) {
     require_before(lowering);
     bool is_fixed = access->base == X86_NO_REGISTER && access->index == X86_NO_REGISTER &&
                     access->segment == SEGMENT_FLAT && access->form == ACCESS_PLAIN;
-    uint64_t kept_bits = UINT64_MAX >> (64 - 8 * access->address_bytes);
+    uint64_t kept_bits =
+        access->address_bytes < 8 ? (1UL << 8 * access->address_bytes) - 1 : UINT64_MAX;
     return is_fixed ? value_constant(access->displacement & kept_bits) : value_address(access);
 }
 

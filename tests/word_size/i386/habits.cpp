@@ -8,7 +8,7 @@
 
 #include <thread>
 
-#include "../support/expect.h"
+#include "../../support/expect.h"
 
 #if !defined TARGET_IA32 || !defined HOST_IA32 || defined TARGET_IA32E
 #error "these macros choose a tool's code for i386"
