@@ -12,6 +12,7 @@
 #include "base/fail.h"
 #include "host/host.h"
 #include "linux/syscall.h"
+#include "linux/wine/wine.h"
 
 _Static_assert(HATPIN_ANY_CHILD == (int)ANY_SERVED_CHILD, "it is passed on as it is");
 
@@ -30,6 +31,8 @@ INT HATPIN_ForkChild(const CONTEXT *context) {
                __func__);
     TOOL_CHECK(!thread->borrows_memory,
                "%s: this process shares its parent's memory, as after vfork; call it elsewhere",
+               __func__);
+    TOOL_CHECK(!wine_is_guest(), "%s: a Windows process cannot be forked; use a Linux program",
                __func__);
     if (!fork_server_is_serving())
         streams_before_fork();
@@ -64,7 +67,7 @@ BOOL HATPIN_SetChildInput(const VOID *bytes, size_t size) {
 static struct Argument {
     GuestAddress text;
     size_t capacity;
-} *arguments;
+} * arguments;
 static size_t argument_count;
 
 void fork_server_note_arguments(const LoadedProgram *program) {

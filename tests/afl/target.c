@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static volatile int seen;
@@ -48,6 +49,9 @@ FUNCTION int parse(const char *data, size_t size) {
         exit((int)size);
     if (!memcmp(data, "fd??", 4))
         exit(fcntl(198, F_GETFD) < 0 && fcntl(199, F_GETFD) < 0 ? 0 : 9);
+    int status;
+    if (!memcmp(data, "fork", 4) && fork() && waitpid(-1, &status, WUNTRACED) > 0)
+        exit(WIFEXITED(status) ? 7 : 8);
     if (!memcmp(data, "math", 4)) {
         double (*sine)(double) = (double (*)(double))dlsym(dlopen("libm.so.6", RTLD_NOW), "sin");
         seen = (int)sine((data[4] - '0') * 1e30);

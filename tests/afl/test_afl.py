@@ -149,6 +149,7 @@ class Afl(harness.TestCase):
         os.kill(runs[-1].pid, signal.SIGKILL)  # as if it had answered just too late
         again = fuzzer.run("BU..", was_killed=True)
         self.assertEqual((again.end, again.edges), ("waits", runs[0].edges))
+        self.assertEqual(fuzzer.run("fork").end, 7)
 
     def test_input_in_memory(self):
         fuzzer = self.fuzzer("-persistent parse -in_memory", CALL_PARSE="1")

@@ -104,7 +104,8 @@ __attribute__((noipa)) int act(const char *argument) {
 }
 
 int main(int argc, char **argv) {
-    const char *before = getenv("BEFORE") ? getenv("BEFORE") : "";
+    const char *before = getenv("BEFORE");
+    before = before ? before : "";
     code = mmap(NULL, 8192, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(code + 4096, 4096, PROT_NONE);
     if (!strcmp(before, "code"))

@@ -3,18 +3,20 @@
  *
  * $AT is the fork point: "start", "read" or a routine. $AS is "argument" or else standard input.
  * With $TOGETHER all children start before the first wait. $FLUSH empties the server's cache. With
- * $NESTED the server is itself a child, and with $THREAD the tool has a thread that allocates. */
-#define _GNU_SOURCE
+ * $NESTED the server is itself a child, and with $THREAD the tool has a thread that allocates.
+ * With $HANDLER it handles SIGTERM. */
 #include <errno.h>
 #include <hatpin.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-enum { MAX_RUNS = 64, HANG_MS = 50, EXIT_NO_FIT = 99 };
+enum { MAX_RUNS = 64, HANG_MS = 50, EXIT_BY_HANDLER = 98, EXIT_NO_FIT = 99 };
 
 typedef struct {
     const char *word;
@@ -24,6 +26,7 @@ typedef struct {
 
 static Run *runs, *own_run;
 static UINT64 instructions;
+static const char *at;
 
 static void report(const Run *run, int status) {
     const char *end = WIFEXITED(status) ? "exit" : WIFSTOPPED(status) ? "stop" : "signal";
@@ -90,14 +93,14 @@ static void count(UINT32 more) {
 static void on_trace(TRACE trace, void *unused) {
     if (own_run)
         own_run->traces++;
-    if (!strcmp(getenv("AT"), "instrumentation"))
+    if (!strcmp(at, "instrumentation"))
         serve(&(CONTEXT){0});
     for (BBL bbl = TRACE_BblHead(trace); BBL_Valid(bbl); bbl = BBL_Next(bbl))
         BBL_InsertCall(bbl, IPOINT_BEFORE, (AFUNPTR)count, IARG_UINT32, BBL_NumIns(bbl), IARG_END);
 }
 
 static void on_image(IMG image, void *unused) {
-    RTN routine = RTN_FindByName(image, getenv("AT"));
+    RTN routine = RTN_FindByName(image, at);
     if (!IMG_IsMainExecutable(image) || !RTN_Valid(routine))
         return;
     RTN_Open(routine);
@@ -120,6 +123,10 @@ static void on_fini(INT32 status, void *unused) {
     own_run->instructions = instructions;
 }
 
+static void on_term(int number) {
+    _exit(EXIT_BY_HANDLER);
+}
+
 static void churn(void *unused) {
     for (;; PIN_Yield()) {
         void *volatile block = malloc(1 << 12);
@@ -133,7 +140,8 @@ int main(int argc, char **argv) {
     PIN_Init(argc, argv);
     runs = mmap(NULL, MAX_RUNS * sizeof *runs, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
                 -1, 0);
-    const char *at = getenv("AT");
+    at = getenv("AT");
+    at = at ? at : "main";
     if (!strcmp(at, "start"))
         PIN_AddThreadStartFunction(on_thread_start, NULL);
     else if (!strcmp(at, "read"))
@@ -144,6 +152,8 @@ int main(int argc, char **argv) {
         HATPIN_SetChildInput("", 0);
     else
         IMG_AddInstrumentFunction(on_image, NULL);
+    if (getenv("HANDLER"))
+        signal(SIGTERM, on_term);
     if (getenv("THREAD"))
         PIN_SpawnInternalThread(churn, NULL, 0, NULL);
     TRACE_AddInstrumentFunction(on_trace, NULL);

@@ -119,6 +119,10 @@ class Server(harness.TestCase):
                     self.fail("a process is left")
                 self.assertEqual((server.stdout.read(), server.wait()), (b"", -number))
 
+    def test_server_runs_the_tools_signal_handler(self):
+        result = harness.run(self.command(), env=self.environment("term-server", HANDLER="1"))
+        self.assertEqual(result.status, 98)
+
     def test_misuse(self):
         for place, phrase in (("instrumentation", "HATPIN_ForkChild: the thread's context"),
                               ("no-server", "this is no fork server"),

@@ -28,7 +28,7 @@ void edges_write(FILE *out);
 /* find_main.c. `found` runs once, before the program's first system call of its own, with main's
  * address or with 0. */
 typedef void (*MainFound)(const CONTEXT *context, ADDRINT address);
-void find_main(IMG program, MainFound found);
+void find_main(IMG image, MainFound found);
 void find_main_instrument(INS instruction);
 
 /* persistent.c: many runs of one function in each child. */

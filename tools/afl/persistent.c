@@ -22,6 +22,7 @@ static UINT8 frame[FRAME_BYTES_32];
 static size_t frame_bytes;
 static UINT64 rounds_left;
 static bool has_server;
+static INT looping_pid;
 static UINT8 *input_area; /* for -in_memory; a guard page follows it */
 
 static void *pointer_to(ADDRINT address) {
@@ -70,6 +71,7 @@ static void pass_input(CONTEXT *context) {
 
 void persistent_begin(CONTEXT *context, bool is_served) {
     has_server = is_served;
+    looping_pid = PIN_GetPid();
     if (input_area)
         pass_input(context);
 }
@@ -81,6 +83,8 @@ static ADDRINT is_outermost(ADDRINT now) {
 
 /* What follows the function is not run, or the last round would have edges that others lack. */
 static void on_return(void) {
+    if (PIN_GetPid() != looping_pid)
+        return; /* the function has forked */
     if (!has_server || --rounds_left == 0)
         PIN_ExitApplication(0);
     protocol_await_input();

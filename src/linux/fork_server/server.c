@@ -19,8 +19,8 @@ enum {
 };
 
 static bool is_serving, is_child;
-static bool is_alone;  /* no other thread of the guest's can hold a lock of libc's */
-static bool is_warmed; /* the tables have all that is translated */
+static bool is_alone;    /* no other thread of the guest's can hold a lock of libc's */
+static bool is_warmed;   /* the tables have all that is translated */
 static int miss_pipe[2]; /* not shared memory, which a guest's wild write could reach */
 
 bool fork_server_is_serving(void) {

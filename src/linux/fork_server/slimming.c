@@ -14,7 +14,7 @@ enum { FAULT_AROUND_BYTES = 64 << 10, PAGEMAP_IS_FILE_BIT = 61 };
 
 /* Libc is large, has a few patched pages, and is hardly used between two forks. */
 static void drop_clean_pages(long pagemap, uintptr_t start, uintptr_t end) {
-    uint64_t entries[512];
+    uint64_t entries[512] = {0};
     for (uintptr_t page = start; page < end;) {
         long size = RAW_SYSCALL(SYS_pread64, pagemap, entries, sizeof entries,
                                 page / PAGE_BYTES * sizeof *entries);
