@@ -123,7 +123,8 @@ class Afl(harness.TestCase):
         for options, starts in (("", 3), ("-entry read_and_parse", 1),
                                 (f"-entry target+0x{offset}", 1)):
             fuzzer = self.fuzzer(options)
-            self.assertEqual([fuzzer.run(data).end for data in ("", "size!", "nestsize")], [1, 5, 4])
+            ends = [fuzzer.run(data).end for data in ("", "size!", "nestsize")]
+            self.assertEqual(ends, [1, 5, 4])
             self.assertEqual(fuzzer.output.read_text(), "start\n" * starts)
 
     def test_main_is_found_without_symbols(self):

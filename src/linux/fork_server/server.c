@@ -44,7 +44,7 @@ static void send_miss(const Miss *miss) {
 }
 
 static void open_miss_pipe(void) {
-    int ends[2];
+    int ends[2] = {-1, -1};
     long result = RAW_SYSCALL(SYS_pipe2, ends, O_NONBLOCK | O_CLOEXEC);
     if (result)
         fail(EXIT_HATPIN_FAILED, "the fork server cannot open a pipe; raise ulimit -n");
