@@ -11,6 +11,7 @@
 #include "instrument.h"
 #include "images.h"
 #include "runtime.h"
+#include "version.h"
 /* clang-format on */
 
 #endif

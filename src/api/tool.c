@@ -2,17 +2,14 @@
 #include "api/tool.h"
 
 #include <dlfcn.h>
-#include <elf.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/images.h"
 #include "api/knobs.h"
 #include "api/runtime.h"
+#include "api/tool_file.h"
 #include "api/view.h"
 #include "base/fail.h"
 #include "base/options.h"
@@ -22,37 +19,6 @@ typedef int ToolMain(int argc, char **argv, char **environment);
 
 static void *tool_handle;
 static bool initialised, started, probe_mode;
-
-/* Why the file cannot be a tool, or null. dlopen would die of SIGBUS on one that is cut short. */
-static const char *file_defect(int file) {
-    Elf64_Ehdr header;
-    struct stat status;
-    if (pread(file, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || fstat(file, &status) != 0)
-        return "it is not a shared object";
-    if (header.e_machine == EM_386)
-        return "it is i386 code, and even a tool for 32-bit programs is x86-64 code";
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
-        return "it is not built for x86-64";
-    for (size_t i = 0; i < header.e_phnum; i++) {
-        Elf64_Phdr segment;
-        off_t offset = (off_t)(header.e_phoff + i * sizeof segment);
-        if (pread(file, &segment, sizeof segment, offset) != sizeof segment ||
-            segment.p_offset + segment.p_filesz > (uint64_t)status.st_size)
-            return "the file is cut short";
-    }
-    return NULL;
-}
-
-static void check_file(const char *path) {
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    TOOL_CHECK(file >= 0, "cannot read the tool %s: %s; check the path after -t", path,
-               strerror(errno));
-    const char *defect = file_defect(file);
-    TOOL_CHECK(!defect, "%s is not a tool: %s; make one from its source with `hatpin build`", path,
-               defect);
-    close(file);
-}
 
 static _Noreturn void fail_to_load(const char *path, const char *error) {
     static const char undefined[] = "undefined symbol: ";
@@ -73,7 +39,7 @@ void *tool_symbol(const char *name) {
 }
 
 static ToolMain *load(const char *path) {
-    check_file(path);
+    tool_file_check(path);
     tool_handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!tool_handle)
         fail_to_load(path, dlerror());

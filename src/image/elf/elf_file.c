@@ -105,15 +105,31 @@ uint64_t elf_section_address(const ElfFile *elf, Elf64_Shdr section) {
     return elf->header.e_type == ET_REL ? section.sh_offset : section.sh_addr;
 }
 
-static Bytes find_note(Bytes notes, uint64_t alignment, uint32_t type) {
+static void visit_notes(Bytes notes, uint64_t claimed_alignment, const char *owner, uint32_t type,
+                        ElfNoteVisitor *visit, void *data) {
+    uint64_t alignment = claimed_alignment == 8 ? 8 : 4;
     while (notes.size) {
         Elf64_Nhdr note = BYTES_READ(Elf64_Nhdr, notes, 0);
         uint64_t contents = align_up(sizeof note + note.n_namesz, alignment);
-        if (note.n_type == type && strcmp(bytes_text(notes, sizeof note), ELF_NOTE_GNU) == 0)
-            return bytes_part(notes, contents, note.n_descsz);
+        if (note.n_type == type && strcmp(bytes_text(notes, sizeof note), owner) == 0)
+            visit(bytes_part(notes, contents, note.n_descsz), data);
         notes = bytes_from(notes, align_up(contents + note.n_descsz, alignment));
     }
-    return notes;
+}
+
+void elf_each_note(const ElfFile *elf, const char *owner, uint32_t type, ElfNoteVisitor *visit,
+                   void *data) {
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        Elf64_Phdr segment = elf_segment_header(elf, i);
+        if (segment.p_type == PT_NOTE)
+            visit_notes(segment_bytes(elf, segment), segment.p_align, owner, type, visit, data);
+    }
+}
+
+static void keep_first(Bytes contents, void *data) {
+    Bytes *found = data;
+    if (!found->size)
+        *found = contents;
 }
 
 /* A debug file's segments may no longer match its contents, so sections come first. */
@@ -122,14 +138,11 @@ Bytes elf_note(const ElfFile *elf, uint32_t type) {
     for (size_t i = 0; !found.size && i < elf->section_count; i++) {
         Elf64_Shdr section = elf_section_header(elf, i);
         if (section.sh_type == SHT_NOTE)
-            found =
-                find_note(elf_section_bytes(elf, section), section.sh_addralign == 8 ? 8 : 4, type);
+            visit_notes(elf_section_bytes(elf, section), section.sh_addralign, ELF_NOTE_GNU, type,
+                        keep_first, &found);
     }
-    for (size_t i = 0; !found.size && i < elf->segment_count; i++) {
-        Elf64_Phdr segment = elf_segment_header(elf, i);
-        if (segment.p_type == PT_NOTE)
-            found = find_note(segment_bytes(elf, segment), segment.p_align == 8 ? 8 : 4, type);
-    }
+    if (!found.size)
+        elf_each_note(elf, ELF_NOTE_GNU, type, keep_first, &found);
     return found;
 }
 
@@ -152,6 +165,16 @@ static Bytes dynamic_table(const ElfFile *elf, int64_t tag) {
 
 static Bytes sized_dynamic_table(const ElfFile *elf, int64_t tag, int64_t size_tag) {
     return bytes_part(dynamic_table(elf, tag), 0, elf_dynamic(elf, size_tag));
+}
+
+bool elf_needs_library(const ElfFile *elf, const char *name) {
+    Bytes pairs = segment_bytes(elf, elf_segment_of_type(elf, PT_DYNAMIC));
+    Bytes names = sized_dynamic_table(elf, DT_STRTAB, DT_STRSZ);
+    for (size_t i = 0; elf_word(elf, pairs, i) != DT_NULL; i += 2)
+        if (elf_word(elf, pairs, i) == DT_NEEDED &&
+            strcmp(bytes_text(names, elf_word(elf, pairs, i + 1)), name) == 0)
+            return true;
+    return false;
 }
 
 ElfSymbols elf_all_symbols(const ElfFile *elf) {

@@ -33,10 +33,15 @@ uint64_t elf_section_address(const ElfFile *elf, Elf64_Shdr section);
 
 /* The contents of a note from GNU. */
 Bytes elf_note(const ElfFile *elf, uint32_t type);
+/* Visits the contents of each such note in the segments. */
+typedef void ElfNoteVisitor(Bytes contents, void *data);
+void elf_each_note(const ElfFile *elf, const char *owner, uint32_t type, ElfNoteVisitor *visit,
+                   void *data);
 /* One of an array of words of the file's size. */
 uint64_t elf_word(const ElfFile *elf, Bytes words, size_t index);
 /* The value of an entry in the dynamic segment, or 0. */
 uint64_t elf_dynamic(const ElfFile *elf, int64_t tag);
+bool elf_needs_library(const ElfFile *elf, const char *name);
 
 typedef struct {
     Bytes entries, names, versions;
