@@ -16,6 +16,9 @@ target_compile_definitions(hatpin_settings INTERFACE _GNU_SOURCE
                            HATPIN_VERSION_TEXT="${PROJECT_VERSION}")
 target_compile_options(hatpin_settings INTERFACE -Wall -Wextra -Werror)
 
+# The build folder's bin, lib and kit are installed together here, under the prefix.
+set(installed_home lib/hatpin)
+
 file(GLOB parts CONFIGURE_DEPENDS src/*/build.cmake */build.cmake)
 include(kit/tool-flags.cmake)
 include(src/engine/build.cmake)
@@ -23,3 +26,4 @@ list(FILTER parts EXCLUDE REGEX "src/engine/")
 foreach(part ${parts})
   include(${part})
 endforeach()
+include(packaging/install.cmake)

@@ -6,24 +6,32 @@
 #   make test-real  real programs under their own checks, which takes much longer
 #   make lint       formatting and static checks; ARGS='PATH...' selects files
 #   make bench      slowdown over native; ARGS=--help lists the choices
+#   make install    into PREFIX, /usr/local by default, under DESTDIR if that is set
+#   make uninstall  takes it out of there again
+#   make package    a .deb in build
 #
-# All but the first install the Debian packages that they need and that are missing.
+# All but make and make uninstall install the Debian packages that they need and that are missing.
 
 BUILD_PACKAGES := gcc g++ libc6-dev cmake ninja-build python3 libzydis-dev libelf-dev libdw-dev
 REAL_PROGRAMS := bzip2 xz-utils perl lua5.4 sqlite3
 TEST_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) libcmocka-dev gcc-multilib g++-multilib \
-                 musl-tools binutils strace pkg-config zlib1g-dev zstd lcov valgrind
+                 musl-tools binutils strace pkg-config zlib1g-dev zstd lcov valgrind \
+                 dpkg-dev groff-base bash-completion
 WINDOWS_PACKAGES := wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64
 REAL_TEST_PACKAGES := $(TEST_PACKAGES) $(WINDOWS_PACKAGES) \
                       afl++ libpython3.11-testsuite default-jdk-headless nodejs \
-                      golang-go luajit git redis-server
+                      golang-go luajit git redis-server lintian
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy flake8 mypy shellcheck
 BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) $(WINDOWS_PACKAGES) zstd luajit nodejs \
                   libjxl-tools afl++ gcc-multilib
 
 BUILD := cmake --build build --parallel $(shell nproc)
 
-.PHONY: all demo test test-real lint bench clean
+# Through the environment, so that no character in them means anything to the shell.
+PREFIX ?= /usr/local
+export PREFIX DESTDIR
+
+.PHONY: all demo test test-real lint bench install uninstall package clean
 
 all:
 	@test -e build/cmake_install.cmake || cmake -B build $(if $(shell command -v ninja),-G Ninja)
@@ -57,6 +65,17 @@ bench:
 	bench/run.py $(ARGS)
 	$(if $(ARGS),,bench/fuzzing.py)
 	$(if $(ARGS),,bench/wine.py)
+
+install:
+	$(call prepare,$(BUILD_PACKAGES))
+	@packaging/install build "$$DESTDIR" "$$PREFIX"
+
+uninstall:
+	@packaging/install --remove "$$DESTDIR" "$$PREFIX"
+
+package:
+	$(call prepare,$(BUILD_PACKAGES) dpkg-dev)
+	@packaging/deb build build
 
 clean:
 	rm -rf build

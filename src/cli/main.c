@@ -6,8 +6,8 @@
 #include "base/options.h"
 #include "cli/attach/command.h"
 #include "cli/compile.h"
+#include "cli/kit.h"
 #include "cli/launch.h"
-#include "cli/paths.h"
 #include "cli/solve/command.h"
 #include "cli/tool.h"
 #include "cli/words.h"
@@ -87,7 +87,7 @@ int main(int argc, char **argv) {
     } else if (is_plain_command(argv, "tools")) {
         tool_list_ready_made();
     } else if (is_plain_command(argv, "root")) {
-        puts(path_in_installation(KIT_FOLDER));
+        puts(kit_root());
     } else if (!strcmp(first, "solve")) {
         status = solve_command(argv + 2);
     } else if (!strcmp(first, "detach")) {

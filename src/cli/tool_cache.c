@@ -112,6 +112,19 @@ static bool is_private_folder(const char *path) {
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+static const char *last_resort_folder(void) {
+    return text_format("/tmp/hatpin-%u", geteuid());
+}
+
+static const char *checked_folder(const char *folder) {
+    if (!is_private_folder(folder))
+        fail(EXIT_HATPIN_FAILED,
+             "cannot keep compiled tools in %s; set HATPIN_CACHE to a folder that only you can "
+             "write to",
+             folder);
+    return path_absolute(folder);
+}
+
 static const char *cache_folder(void) {
     const char *folder = text_from_environment("HATPIN_CACHE");
     if (!folder) {
@@ -121,14 +134,18 @@ static const char *cache_folder(void) {
                  : home ? text_format("%s/.cache/hatpin", home)
                         : NULL;
         if (!folder || !is_private_folder(folder))
-            folder = text_format("/tmp/hatpin-%u", geteuid());
+            folder = last_resort_folder();
     }
-    if (!is_private_folder(folder))
-        fail(EXIT_HATPIN_FAILED,
-             "cannot keep compiled tools in %s; set HATPIN_CACHE to a folder that only you can "
-             "write to",
-             folder);
-    return path_absolute(folder);
+    return checked_folder(folder);
+}
+
+char *tool_cache_name_for(const char *text, bool is_usable(const char *folder)) {
+    const char *folder = cache_folder();
+    if (!is_usable(folder))
+        folder = checked_folder(last_resort_folder());
+    Hash hash = 0;
+    hash_bytes(&hash, text, strlen(text));
+    return text_format("%s/%s", folder, hash_text(hash));
 }
 
 /* `arguments` are the source's absolute path and the user's flags. */
