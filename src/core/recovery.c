@@ -66,3 +66,17 @@ Origin recovery_find(const Generation *generation, CacheAddress address) {
 Origin recovery_find_boundary(const Generation *generation, CacheAddress address) {
     return find(generation, address, true);
 }
+
+Origin recovery_find_unstarted(const Generation *generation, CacheAddress address) {
+    const RecoveryMap *map = map_of(generation, address);
+    Origin origin = find(generation, address, false);
+    const Mark *mark = origin.mark;
+    if (!mark ||
+        (mark->kind != MARK_QUIET_RUN && mark->kind != MARK_GUEST && mark->kind != MARK_RETURN))
+        return (Origin){0};
+    bool is_at_start = map->code + mark->offset == cache_offset(generation, address);
+    /* No mark ends a quiet run, so our own code may follow it. */
+    bool is_in_run = mark->kind == MARK_QUIET_RUN && mark + 1 < map->marks + map->mark_count &&
+                     origin.guest_offset < mark[1].guest_offset;
+    return is_at_start || is_in_run ? origin : (Origin){0};
+}

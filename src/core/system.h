@@ -63,8 +63,8 @@ void system_name_code(const void *address, char *name, size_t capacity);
 
 /* Loads the program and gives the first thread its state. */
 void system_start_program(Thread *thread, LoadedProgram *loaded);
-/* A thread in a prelude runs a loader that the tool is not to see. Ends that, if the Machine's pc
- * is the program's own first instruction. */
+/* A thread in a prelude runs a loader that the tool is not to see. Ends that and announces the
+ * thread, if the Machine's pc is the program's own first instruction. */
 void system_check_prelude(Thread *thread);
 /* After the tool has seen the program's images, and before any thread runs. */
 void system_release_program(Thread *thread);

@@ -49,7 +49,9 @@ void thread_unregister(Thread *thread);
 int threads_alive(void);
 /* In a forked child. */
 void threads_keep_only(Thread *survivor);
-/* Announces a registered thread to the tool, and runs the guest from its Machine. */
+/* Tells the tool of a registered thread. */
+void thread_announce(Thread *thread, uint64_t clone_flags);
+/* Does that, unless the thread is in a prelude, and runs the guest from its Machine. */
 _Noreturn void thread_run(Thread *thread, uint64_t clone_flags, char *stack_top);
 
 /* Sets attention bits, and makes the thread act on them if it is in the cache. */

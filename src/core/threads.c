@@ -76,16 +76,21 @@ void threads_keep_only(Thread *survivor) {
     ids_taken[survivor->cpu.id / 64] = (uint64_t)1 << survivor->cpu.id % 64;
 }
 
+void thread_announce(Thread *thread, uint64_t clone_flags) {
+    engine_lock();
+    thread->announced = true;
+    if (hooks.thread_start)
+        hooks.thread_start(thread, clone_flags);
+    engine_unlock();
+}
+
 static void announce_and_run(void *clone_flags) {
     Thread *thread = current_thread();
     /* A thread that starts while the others are stopped joins them before the tool hears of it. */
     thread_halt(thread);
     thread_unhalt(thread);
-    engine_lock();
-    thread->announced = true;
-    if (hooks.thread_start)
-        hooks.thread_start(thread, (uintptr_t)clone_flags);
-    engine_unlock();
+    if (!thread->is_in_prelude)
+        thread_announce(thread, (uintptr_t)clone_flags);
     if (thread->was_found)
         system_found_thread_announced();
     backend_enter_dispatcher();

@@ -114,6 +114,8 @@ typedef struct {
 Origin recovery_find(const Generation *generation, CacheAddress address);
 /* The mark is null unless the guest may be interrupted at this very address. */
 Origin recovery_find_boundary(const Generation *generation, CacheAddress address);
+/* Likewise for the start of a guest instruction that the tool has already heard of. */
+Origin recovery_find_unstarted(const Generation *generation, CacheAddress address);
 
 /* Links the branch if its target is translated, else points it at its stub. */
 void link_resolve(Generation *generation, Link *link);

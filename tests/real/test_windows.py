@@ -137,3 +137,7 @@ class X64(Running, windows.TestCase):
         result, reports = self.witnessed(self.program("streams.c"), options=["-follow_execv"],
                                          env=environment, timeout=real.TIMEOUT)
         self.assertEqual((result.status, [report[1:] for report in reports]), (42, [[0, 0, 42]]))
+
+
+class X86(Running, windows.TestCase):
+    bits = 32

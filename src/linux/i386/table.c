@@ -41,6 +41,7 @@ static const Row rows[] = {
     SAME(141, getdents),
     SAME(143, flock),
     SAME(145, readv),
+    SAME(146, writev),
     SAME(163, mremap),
     SAME(172, prctl),
     SAME(173, rt_sigreturn),

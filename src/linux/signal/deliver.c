@@ -138,6 +138,8 @@ static void deliver(Thread *thread, Caught caught) {
     int number = caught.info.si_signo;
     if (number == SIGSYS && caught.info.si_code > 0 && !caught.info.si_call_addr)
         caught.info.si_call_addr = guest_pointer(thread_machine(thread)->pc);
+    if (number == SIGTRAP && caught.info.si_code == TRAP_HWBKPT && !caught.info.si_addr)
+        caught.info.si_addr = guest_pointer(thread_machine(thread)->pc);
     bool blocked = mask_in_force(state) & SIGNAL_BIT(number);
     bool tool_sees_it = caught.is_fault || !blocked ||
                         (signals_never_blocked() & ~FAULT_SIGNALS & SIGNAL_BIT(number));

@@ -34,6 +34,12 @@ void wine_start(Thread *thread) {
     thread->is_in_prelude = thread->is_uninstrumented = is_guest && options.tool_file;
 }
 
+void wine_start_attached(const LoadedProgram *program) {
+    is_guest = program->program.path && is_wine_loader(program->program.path);
+    if (is_guest)
+        wine_hold_server_connection();
+}
+
 bool wine_is_guest(void) {
     return is_guest;
 }
@@ -66,6 +72,9 @@ void system_check_prelude(Thread *thread) {
     cache_flush("Wine has loaded the program");
     engine_unlock();
     wine_hold_server_connection();
+    /* The tool hears of the program's images first, as on any other start. */
+    CALL_HOOK(before_translation, thread, pc);
+    thread_announce(thread, 0);
 }
 
 void wine_hide_forked_child(Thread *thread) {

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 #include "base/options.h"
 #include "core/code_map.h"
@@ -47,13 +46,19 @@ typedef struct {
 
 static __thread Range requested_write;
 
+static uint64_t vector_word(const Syscall *call, int index) {
+    uint64_t word = 0;
+    size_t bytes = syscall_word_bytes(call);
+    return guest_read(&word, call->arguments[1] + index * bytes, bytes) ? word : 0;
+}
+
 static long handle_request(Syscall *call) {
-    struct iovec parts[2];
+    enum { REQUEST, REQUEST_BYTES, DATA, DATA_BYTES, VECTOR_COUNT = 2 };
     WriteRequest request;
-    if (call->arguments[2] == COUNT_OF(parts) &&
-        guest_read(parts, call->arguments[1], sizeof parts) && parts[0].iov_len == sizeof request &&
-        guest_read(&request, (uintptr_t)parts[0].iov_base, sizeof request) &&
-        request.data_bytes == parts[1].iov_len && request.address < UINT64_MAX - request.data_bytes)
+    if (call->arguments[2] == VECTOR_COUNT && vector_word(call, REQUEST_BYTES) == sizeof request &&
+        guest_read(&request, vector_word(call, REQUEST), sizeof request) &&
+        request.data_bytes == vector_word(call, DATA_BYTES) &&
+        request.address < UINT64_MAX - request.data_bytes)
         requested_write = (Range){request.address, request.address + request.data_bytes, true};
     return syscall_pass(call);
 }

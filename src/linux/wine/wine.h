@@ -5,6 +5,7 @@
 
 /* Recognises the loader, from `options`. Before the first instruction. */
 void wine_start(Thread *thread);
+void wine_start_attached(const LoadedProgram *program);
 bool wine_is_guest(void);
 
 /* Windows has no fork. Wine's children only exec or exit, and the tool does not hear of them. */

@@ -214,6 +214,29 @@ static void on_fault(Thread *thread, siginfo_t *info, KernelContext *context) {
         on_guest_fault(thread, info, context, origin);
 }
 
+/* A watchpoint, set by a debugger or as a perf event, traps behind the access, where a rewritten
+ * instruction may be half done. So it waits for the next one, as a sent signal does. */
+static bool is_late_trap(const siginfo_t *info) {
+    enum { TRAP_PERF_EVENT = 6 };
+    return info->si_signo == SIGTRAP &&
+           (info->si_code == TRAP_HWBKPT || info->si_code == TRAP_PERF_EVENT);
+}
+
+/* False if it was the tool or the engine that touched the watched memory. */
+static bool adopt_watchpoint(Thread *thread, siginfo_t *info, const KernelContext *context) {
+    if (!thread->is_guest || thread->cpu.place != PLACE_CACHE)
+        return false;
+    CacheAddress access = (CacheAddress)context->machine.pc - 1;
+    Origin origin = recovery_find(thread->cpu.generation, access);
+    if (!origin.mark || origin.mark->kind == MARK_TOOL)
+        return false;
+    steer_note_watchpoint(origin.mark->kind == MARK_QUIET_RUN ? 0 : origin.pc);
+    signal_state(thread)->trap = context->machine.trap;
+    signal_state(thread)->error = context->machine.error;
+    info->si_addr = NULL; /* the pc at delivery */
+    return true;
+}
+
 void catch_signal(int number, siginfo_t *info, void *argument) {
     KernelContext *context = argument;
     /* FS is not ours there, so nothing else may be touched. */
@@ -227,12 +250,15 @@ void catch_signal(int number, siginfo_t *info, void *argument) {
         return;
     Thread *thread = current_thread();
     /* A program may send itself a signal that claims to be a fault. */
-    if (SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 &&
-        context->machine.pc != (uintptr_t)gate_syscall_done &&
-        context->machine.pc != (uintptr_t)gate_int80_done) {
+    bool is_fault = SIGNAL_BIT(number) & FAULT_SIGNALS && info->si_code > 0 &&
+                    context->machine.pc != (uintptr_t)gate_syscall_done &&
+                    context->machine.pc != (uintptr_t)gate_int80_done;
+    if (is_fault && !is_late_trap(info)) {
         on_fault(thread, info, context);
         return;
     }
+    if (is_fault && info->si_code == TRAP_HWBKPT && !adopt_watchpoint(thread, info, context))
+        return;
     if (!thread->is_guest)
         die_at_once(info);
     /* The guest's own signal of that number stands in for an interrupt that merged with it. */

@@ -7,6 +7,7 @@
 
 #include "base/stats.h"
 #include "core/counters.h"
+#include "linux/signal/state.h"
 #include "linux/x86/gate.h"
 #include "x86/state.h"
 #include "x86/switch.h"
@@ -81,13 +82,30 @@ static void undo_interrupted_shortcut(const Cpu *cpu, KernelContext *context) {
     }
 }
 
+static __thread GuestAddress watched_access;
+
+void steer_note_watchpoint(GuestAddress access) {
+    watched_access = access;
+}
+
+/* A watchpoint's trap cannot wait for the end of a block, so it leaves wherever a fault could. */
+static Origin find_way_out(Thread *thread, CacheAddress pc) {
+    const Generation *generation = thread->cpu.generation;
+    const siginfo_t *waiting = &signal_state(thread)->sent.info;
+    Origin origin = recovery_find_boundary(generation, pc);
+    if (origin.mark || waiting->si_signo != SIGTRAP || waiting->si_code != TRAP_HWBKPT)
+        return origin;
+    origin = recovery_find_unstarted(generation, pc);
+    return origin.pc == watched_access ? (Origin){0} : origin;
+}
+
 static void steer_in_cache(Thread *thread, KernelContext *context) {
     Cpu *cpu = &thread->cpu;
     undo_interrupted_shortcut(cpu, context);
     CacheAddress pc = (CacheAddress)context->machine.pc;
     const Unit *unit = cache_unit_of(cpu->generation, pc);
     if (unit && unit->kind == UNIT_TRACES) {
-        Origin origin = recovery_find_boundary(cpu->generation, pc);
+        Origin origin = find_way_out(thread, pc);
         if (origin.mark) {
             leave_cache(thread, context, origin, false);
             return;

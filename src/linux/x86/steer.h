@@ -13,3 +13,6 @@ bool steer_on_trap(Thread *thread, const siginfo_t *info, KernelContext *context
 void steer_after_write(Thread *thread, KernelContext *context);
 /* Leaves the cache here and now, for a fault at this origin. */
 void steer_out_at_fault(Thread *thread, KernelContext *context, Origin origin);
+/* Before steer_to_dispatcher: the instruction that has set off a watchpoint and may be half done,
+ * or 0. */
+void steer_note_watchpoint(GuestAddress access);
