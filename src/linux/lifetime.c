@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "core/system.h"
+#include "linux/i386/i386.h"
 #include "linux/identity/identity.h"
 #include "linux/memory/watched_pages.h"
 #include "linux/restartable.h"
@@ -60,6 +61,8 @@ void system_await_detach(void) {
 
 void system_prepare_detach(void) {
     watched_pages_release_all();
+    if (i386_vdso.is_ours && !attachment)
+        i386_vdso_ask_kernel();
     /* Ignoring a signal discards it, so no late interrupt reaches the guest's own handler. */
     RAW_SYSCALL(SYS_rt_sigaction, INTERRUPT_SIGNAL, &(Action){.handler = HANDLER_IGNORE}, NULL,
                 sizeof(SignalSet));

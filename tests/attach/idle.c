@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/io_uring.h>
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -14,11 +15,41 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+static volatile int signals_seen;
+
+static void see_signal(int number) {
+    signals_seen++;
+}
+
+/* The parent leaves the streams to the child, and ends as it does. */
+static void go_on_in_child(void) {
+    int status, child = fork();
+    if (child)
+        exit(child < 0 || waitpid(child, &status, 0) != child || status);
+}
+
+static void try_new_handlers(void) {
+    signals_seen = 0;
+    for (int flags = 0; flags <= SA_SIGINFO; flags += SA_SIGINFO) {
+        sigaction(SIGUSR2, &(struct sigaction){.sa_handler = see_signal, .sa_flags = flags}, NULL);
+        raise(SIGUSR2);
+    }
+    if (signals_seen != 2)
+        abort();
+}
+
 static void *answer(void *unused) {
     for (char line[16]; fgets(line, sizeof line, stdin);) {
+        if (!strcmp(line, "fork\n"))
+            go_on_in_child();
+        if (!strcmp(line, "handle\n"))
+            try_new_handlers();
+        if (!strcmp(line, "trap\n"))
+            raise(SIGTRAP);
         puts("ok");
         fflush(stdout);
     }
@@ -48,8 +79,24 @@ static int scatter(void) {
     return span == MAP_FAILED || munmap(span + distance - 2 * hole, hole);
 }
 
+static void *wait_for_ever(void *unused) {
+    pause();
+    abort();
+}
+
+static int start_crowd(void) {
+    pthread_attr_t attributes;
+    int error = pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 64 << 10);
+    for (int i = 1; i < 100 && !error; i++)
+        error = pthread_create(&(pthread_t){0}, &attributes, wait_for_ever, NULL);
+    return error;
+}
+
 static int set_up(const char *how) {
     pthread_t thread;
+    signal(SIGTRAP, see_signal);
+    if (!strcmp(how, "crowded"))
+        return start_crowd();
     if (!strcmp(how, "filtered"))
         return install_filter();
     if (!strcmp(how, "scattered"))
@@ -70,19 +117,32 @@ static int set_up(const char *how) {
     return strcmp(how, "plain");
 }
 
-/* These two say "waiting", and then how the call ended. */
-static int wait_once(const char *how) {
+static long make_waiting_call(const char *name) {
+    const struct timespec limit = {1, 500000000};
+    if (!strcmp(name, "poll"))
+        return poll(NULL, 0, 1500);
+    if (!strcmp(name, "clock_nanosleep"))
+        return nanosleep(&limit, NULL);
+    if (!strcmp(name, "nanosleep"))
+        return syscall(SYS_nanosleep, &limit, NULL);
+    if (!strcmp(name, "futex"))
+        return syscall(SYS_futex, &signals_seen, FUTEX_WAIT_PRIVATE, 0, &limit);
+    return pause();
+}
+
+/* Says "waiting", and then how the call ended. */
+static int wait_once(const char *call) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing}, NULL);
     double start = now();
     dprintf(STDOUT_FILENO, "waiting\n");
-    int result = strcmp(how, "pause") ? poll(NULL, 0, 2000) : pause();
+    int result = (int)make_waiting_call(call);
     printf("%d %s %f\n", result, result ? strerrorname_np(errno) : "-", now() - start);
     return 0;
 }
 
 int main(int argc, char **argv) {
-    if (!strcmp(argv[1], "pause") || !strcmp(argv[1], "timeout"))
-        return wait_once(argv[1]);
+    if (!strcmp(argv[1], "wait"))
+        return wait_once(argv[2]);
     if (set_up(argv[1]))
         return 2;
     answer(NULL);

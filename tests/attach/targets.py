@@ -59,12 +59,18 @@ class TestCase(harness.TestCase):
         self.answers(process)
         return process
 
-    def answers(self, process):
+    def answers(self, process, line=""):
         with contextlib.suppress(BrokenPipeError):
-            process.stdin.write(b"\n")
+            process.stdin.write(f"{line}\n".encode())
         answer = read_line(process.stdout)
         if answer != "ok\n":
             self.fail(f"it said {answer!r}, and ended with status {process.wait(harness.TIMEOUT)}")
+
+    def start_waiting(self, call):
+        process = self.spawn(self.idle(), "wait", call)
+        self.assertEqual(read_line(process.stdout), "waiting\n")
+        wait_until(lambda: "sleeping" in proc(process, "status").read_text())
+        return process
 
     def ends_well(self, process):
         """It must still work, end with status 0, and have none of the tool's output."""

@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import time
+import types
 
 import harness
 import targets
@@ -142,6 +143,15 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
         self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
 
+    def test_tool_of_a_launched_program_detaches_and_its_thread_goes_on(self):
+        process = self.start(*harness.under_hatpin(
+            self.busy(), tool=targets.witness(),
+            tool_options=["-log", "log", "-do", "detach", "-thread", "yes"]))
+        targets.wait_until(lambda: records((proc(process, "cwd") / "log").read_text(), "detach"))
+        for _ in range(5):
+            self.answers(process)
+        self.ends_well(process)
+
     def test_first_thread_has_ended(self):
         process = self.start(self.idle(), "headless")
         targets.wait_until(lambda: "zombie" in proc(process, "status").read_text())
@@ -188,27 +198,102 @@ class Attaching(targets.TestCase):
         self.ends_well(process)
         self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
 
-    def start_waiting(self, how):
-        process = self.spawn(self.idle(), how)
-        self.assertEqual(targets.read_line(process.stdout), "waiting\n")
-        targets.wait_until(lambda: "sleeping" in proc(process, "status").read_text())
-        return process
-
     def test_timeout_does_not_start_over(self):
         targets.witness()
-        process = self.start_waiting("timeout")
+        process = self.start_waiting("poll")
         time.sleep(1)
         self.attach(process)
         result, _, seconds = targets.read_line(process.stdout).split()
         self.assertEqual(result, "0")
-        self.assertTrue(2 <= float(seconds) < 3, seconds)
+        self.assertTrue(1.5 <= float(seconds) < 2.5, seconds)
+
+    def test_wait_that_the_kernel_has_restarted_before(self):
+        targets.witness()
+        processes = {call: self.start_waiting(call)
+                     for call in ("poll", "clock_nanosleep", "nanosleep", "futex")}
+        for process in processes.values():
+            process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+            process.send_signal(signal.SIGCONT)
+            self.succeeds([*attach_command(process), "--for", "0"])
+        for call, process in processes.items():
+            *ending, seconds = targets.read_line(process.stdout).split()
+            self.assertEqual(ending, ["-1", "ETIMEDOUT"] if call == "futex" else ["0", "-"], call)
+            self.assertGreaterEqual(float(seconds), 1.5, call)
+
+    def test_restartable_sequence_is_aborted(self):
+        process = self.start(self.program("sequence"))
+        for _ in range(3):
+            self.attach(process)
+            self.answers(process)
+            self.detach(process)
+        self.ends_well(process)
+
+    def test_forked_child_is_detached_by_its_own_id(self):
+        process = self.start(self.idle(), "plain")
+        log = self.attach(process)
+        self.answers(process, "fork")
+        [child_id] = proc(process, f"task/{process.pid}/children").read_text().split()
+        child = types.SimpleNamespace(pid=int(child_id))
+        self.detach(child)
+        self.assertEqual((has_engine(process), has_engine(child)), (True, False))
+        self.answers(process, "trap")
+        self.detach(process)
+        self.assertEqual(len(records(log.read_text(), "fini")), 2)
+        self.assertEqual(footprint(child)["descriptors"], ["0", "1", "2"])
+        self.ends_well(process)
+
+    def test_handlers_set_before_under_and_after_the_engine(self):
+        for prefix in [], harness.under_hatpin():
+            process = self.start(*prefix, self.idle(), "plain")
+            if prefix:
+                self.detach(process)
+            for step in self.attach, self.detach, self.answers:
+                self.answers(process, "trap")
+                self.answers(process, "handle")
+                step(process)
+            self.ends_well(process)
+
+    def test_a_hundred_threads_under_a_tool_with_counters_for_each(self):
+        process = self.start(self.idle(), "crowded")
+        before = footprint(process)
+        self.succeeds([*attach_command(process, tool="mix"), "--for", "0"], cwd=self.scratch())
+        self.assertEqual(footprint(process), before)
+        self.ends_well(process)
 
     def test_signal_during_the_pause_still_interrupts_the_call(self):
         process = self.start_waiting("pause")
         self.attach(process, "-do", "signal")
         self.assertEqual(targets.read_line(process.stdout).split()[:2], ["-1", "EINTR"])
 
-    def test_python_loads_libraries_and_runs_programs_of_its_own_directory(self):
+
+class Attaching32(Attaching):
+    FLAGS = targets.I386
+
+    def test_segments_of_its_own(self):
+        if harness.run([self.program("segments")]).status:
+            self.skipTest("no LDT here")
+        for prefix in [], harness.under_hatpin():
+            process = self.start(*prefix, self.program("segments"))
+            if prefix:
+                self.detach(process)
+            for step in [self.attach, self.detach] * 2:
+                self.answers(process)
+                step(process)
+            self.ends_well(process)
+
+    def test_tool_built_for_i386(self):
+        process = self.start(self.busy())
+        log = self.attach(process, tool=targets.witness("-m32"))
+        self.answers(process)
+        self.detach(process)
+        self.assertFalse(has_engine(process))
+        self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
+        self.ends_well(process)
+
+
+class Python(targets.TestCase):
+    def test_loads_libraries_and_runs_programs_of_its_own_directory(self):
         script = ("import subprocess, sys\n"
                   "for turn, _ in enumerate(sys.stdin):\n"
                   "    if turn:\n"
@@ -223,17 +308,4 @@ class Attaching(targets.TestCase):
         self.answers(process)
         self.detach(process)
         self.assertIn("_decimal", log.read_text())
-        self.ends_well(process)
-
-
-class Attaching32(Attaching):
-    FLAGS = targets.I386
-
-    def test_tool_built_for_i386(self):
-        process = self.start(self.busy())
-        log = self.attach(process, tool=targets.witness("-m32"))
-        self.answers(process)
-        self.detach(process)
-        self.assertFalse(has_engine(process))
-        self.assertGreater(int(records(log.read_text(), "fini")[0][1]), 0)
         self.ends_well(process)

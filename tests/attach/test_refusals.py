@@ -14,11 +14,16 @@ PR_CAPBSET_DROP, CAP_SYS_PTRACE, PTRACE_SEIZE, NOBODY = 24, 19, 0x4206, 65534
 LIBC = ctypes.CDLL(None)
 
 
+def without_capability():
+    LIBC.prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
+
+
 class Refusals(targets.TestCase):
     def is_unharmed_by(self, process, command, *phrases, **options):
         before = footprint(process)
         result = self.is_refused(command, *phrases, **options)
         self.assertEqual(footprint(process), before)
+        self.answers(process, "trap")
         self.ends_well(process)
         return result
 
@@ -49,15 +54,32 @@ class Refusals(targets.TestCase):
         self.is_refused(attach_command(process), "has ended")
 
     def test_no_permission_to_attach_or_detach(self):
-        def without_capability():
-            LIBC.prctl(PR_CAPBSET_DROP, CAP_SYS_PTRACE, 0, 0, 0)
-
         phrases = "no permission", "CAP_SYS_PTRACE"
         self.refuses_target("private", *phrases, preexec_fn=without_capability)
         process = self.start(*harness.under_hatpin(self.idle(), "private"))
         self.is_refused([harness.HATPIN, "detach", process.pid], *phrases,
                         preexec_fn=without_capability)
         self.ends_well(process)
+
+    @unittest.skipUnless(os.geteuid() == 0, "needs another user")
+    def test_process_of_another_user(self):
+        process = self.spawn("cat", user=NOBODY, cwd="/")
+        for command in attach_command(process), [harness.HATPIN, "detach", process.pid]:
+            self.is_refused(command, "no permission", "CAP_SYS_PTRACE",
+                            preexec_fn=without_capability)
+        self.assertEqual(process.communicate(b"alive"), (b"alive", b""))
+
+    def test_yama_setting_is_named(self):
+        """The command is shown a setting of its own, in a private mount namespace."""
+        hidden = ["unshare", "--mount", "sh", "-ec",
+                  "mount -t tmpfs none /proc/sys/kernel; cd /proc/sys/kernel; mkdir yama\n"
+                  'echo $0 > yama/ptrace_scope; exec setpriv --bounding-set -sys_ptrace "$@"']
+        if harness.run([*hidden, 0, "true"]).status:
+            self.skipTest("no mount namespaces here")
+        for scope, fix in (1, "CAP_SYS_PTRACE"), (3, "launch"):
+            process = self.start(self.idle(), "private")
+            self.is_unharmed_by(process, [*hidden, scope, *attach_command(process)],
+                                f"ptrace_scope is {scope}", fix)
 
     def test_already_traced(self):
         process = self.start(self.idle(), "plain")
@@ -137,6 +159,14 @@ class Refusals(targets.TestCase):
         self.assertIn("died of SIGSEGV", result.stderr)
         self.assertFalse(targets.has_engine(process))
         self.ends_well(process)
+
+    def test_tools_own_sleep_leaves_the_programs_wait_alone(self):
+        targets.witness()
+        process = self.start_waiting("poll")
+        self.is_refused(attach_command(process, "-do", "sleep_and_exit"), "status 3")
+        *ending, seconds = targets.read_line(process.stdout).split()
+        self.assertEqual(ending, ["0", "-"])
+        self.assertGreaterEqual(float(seconds), 1.5)
 
     def test_ctrl_c_while_the_tool_hangs(self):
         process = self.start(self.idle(), "plain")

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "hatpin.h"
@@ -75,13 +76,16 @@ static VOID on_fini(INT32 status, VOID *unused) {
 }
 
 static VOID work_in_background(VOID *unused) {
-    for (;; PIN_Sleep(5))
+    for (time_t start = time(NULL); time(NULL) >= start; PIN_Sleep(5))
         free(malloc(1 << 20));
+    abort();
 }
 
 static void misbehave(void) {
     if (does("crash"))
         *(volatile int *)(uintptr_t)blocks = 1; /* NOLINT: that is the point */
+    if (does("sleep_and_exit"))
+        exit(usleep(1000) ? 1 : 3);
     if (does("abort"))
         abort();
     if (does("hang") || does("signal")) {

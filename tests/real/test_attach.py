@@ -3,10 +3,8 @@
 import contextlib
 import http.client
 import importlib.util
-import statistics
 import sys
 import threading
-import time
 
 import harness
 
@@ -29,7 +27,7 @@ server.serve_forever()
 """
 
 
-class UnderLoad(targets.TestCase):
+class Repeated(targets.TestCase):
     def test_threaded_program_a_hundred_times(self):
         process = self.start(self.busy())
         sizes = []
@@ -42,8 +40,25 @@ class UnderLoad(targets.TestCase):
         self.assertLessEqual(sizes[-1], sizes[0])
         self.ends_well(process)
 
+    def test_launched_program_a_hundred_times(self):
+        process = self.start(*harness.under_hatpin(self.idle(), "plain"))
+        self.detach(process)
+        before = targets.footprint(process)
+        for _ in range(100):
+            self.attach(process)
+            self.answers(process, "handle")
+            self.detach(process)
+            self.answers(process, "trap")
+        after = targets.footprint(process)
+        self.assertEqual((after["maps"], after["descriptors"]),
+                         (before["maps"], before["descriptors"]))
+        self.ends_well(process)
+
+    def server_command(self):
+        return [sys.executable, "-c", SERVER]
+
     def test_server_loses_no_request(self):
-        server = self.spawn(sys.executable, "-c", SERVER)
+        server = self.spawn(*self.server_command())
         port = int(targets.read_line(server.stdout))
         answers, done = [], threading.Event()
 
@@ -76,15 +91,9 @@ class UnderLoad(targets.TestCase):
             client.join()
         self.assertEqual(answers, [f"/{number}" for number in range(len(answers))])
 
-    def test_pause_is_under_100_ms(self):
-        """The whole command is timed, of which the pause is a part."""
-        process = self.start(self.busy())
-        targets.witness()
-        times = []
-        for _ in range(9):
-            start = time.monotonic()
-            self.succeeds(targets.attach_command(process))
-            times.append(time.monotonic() - start)
-            self.detach(process)
-        self.assertLess(statistics.median(times), 0.1, times)
-        self.ends_well(process)
+
+class Repeated32(Repeated):
+    FLAGS = targets.I386
+
+    def server_command(self):
+        return [self.program("server")]

@@ -9,7 +9,6 @@
 #include "common/tool.h"
 
 enum { MAX_COUNTERS = 1 << 24 };
-static const size_t COUNTER_BYTES = MAX_COUNTERS * sizeof(UINT64);
 
 typedef struct {
     UINT32 counter, first_total;
@@ -25,8 +24,16 @@ static THREADID thread_limit;
 static Map blocks;               /* by the hash and length of their lists */
 static LIST_OF(UINT64 *) totals; /* the lists of all blocks, each ending with a null */
 
+/* In a 32-bit process that was attached to, the tool shares 4 GiB with the program. */
+static size_t counter_limit(void) {
+    enum { BUDGET_BYTES = 1 << 30, LATER_THREADS = 128 };
+    if (!PIN_IsAttaching() || HATPIN_PointerSize() == 8)
+        return MAX_COUNTERS;
+    return BUDGET_BYTES / sizeof(UINT64) / (PIN_GetInitialThreadCount() + LATER_THREADS);
+}
+
 UINT32 counters_reserve(UINT32 count) {
-    if (counter_count + count > MAX_COUNTERS)
+    if (counter_count + count > counter_limit())
         tool_fail("the program has too much code to count; run a smaller part of it");
     counter_count += count;
     return counter_count - count;
@@ -130,7 +137,7 @@ static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void
         PIN_RemoveInstrumentation();
     }
     if (!counters_by_thread[thread]) {
-        void *pages = mmap(NULL, COUNTER_BYTES, PROT_READ | PROT_WRITE,
+        void *pages = mmap(NULL, counter_limit() * sizeof(UINT64), PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (pages == MAP_FAILED)
             tool_fail("cannot reserve counters for a thread: %m; raise ulimit -v");
@@ -152,7 +159,7 @@ static void on_changed_code(ADDRINT first, ADDRINT last, void *unused) {
 static void in_forked_child(THREADID forking, const CONTEXT *context, void *unused) {
     for (THREADID thread = 0; thread < thread_limit; thread++)
         if (counters_by_thread[thread])
-            madvise(counters_by_thread[thread], COUNTER_BYTES, MADV_DONTNEED);
+            madvise(counters_by_thread[thread], counter_limit() * sizeof(UINT64), MADV_DONTNEED);
     for (size_t i = 0; i < totals.count; i++)
         if (totals.items[i])
             *totals.items[i] = 0;

@@ -42,23 +42,34 @@ static void check_engine(Target *target) {
         detach(target, &engine);
 }
 
-static void check_threads(Halt *halt, bool despite_seccomp) {
+static void check_seccomp(Halt *halt, int thread, bool despite_seccomp) {
+    int id = halt->target->id;
+    uint64_t mode = status_number(thread, "Seccomp", 10);
+    if (mode == SECCOMP_MODE_STRICT)
+        refuse(halt, text_format("process %d is in strict seccomp mode, which allows hatpin "
+                                 "nothing; launch it under hatpin instead",
+                                 id));
+    if (mode && !despite_seccomp)
+        refuse(halt, text_format("process %d has a seccomp filter, which may kill it for the "
+                                 "engine's system calls; add --force to take that risk",
+                                 id));
+}
+
+/* Before the pause, since /proc is slow. */
+static void check_running_threads(Halt *halt, bool despite_seccomp) {
+    Numbers ids = target_list(halt->target, "task");
+    for (size_t i = 0; i < ids.count; i++)
+        check_seccomp(halt, ids.items[i], despite_seccomp);
+    free(ids.items);
+}
+
+static void check_stopped_threads(Halt *halt, bool despite_seccomp) {
     int id = halt->target->id;
     if (!halt->count)
         refuse(halt, text_format("process %d has ended; check the id with ps", id));
     if (halt->job_is_stopped)
         refuse(halt, text_format("process %d is stopped; let it go on with kill -CONT first", id));
-    for (const Tracee *each = halt->threads; each < halt->threads + halt->count; each++) {
-        uint64_t mode = status_number(each->id, "Seccomp", 10);
-        if (mode == SECCOMP_MODE_STRICT)
-            refuse(halt, text_format("process %d is in strict seccomp mode, which allows hatpin "
-                                     "nothing; launch it under hatpin instead",
-                                     id));
-        if (mode && !despite_seccomp)
-            refuse(halt, text_format("process %d has a seccomp filter, which may kill it for the "
-                                     "engine's system calls; add --force to take that risk",
-                                     id));
-    }
+    check_seccomp(halt, halt->threads[0].id, despite_seccomp);
 }
 
 /* While the guest stands still, all that is new is the engine's. */
@@ -200,6 +211,7 @@ static bool watch_call(Boot *boot) {
             boot->control = call.rdx;
             hand_over_ledger(boot);
         }
+        boot->halt.skips_calls = call.rdi == CONTROL_MAGIC && call.rsi == STAGE_UNWATCHED;
         return call.rdi == CONTROL_MAGIC && call.rsi == STAGE_READY;
     case SYS_mmap:
         suggest_place(boot, call);
@@ -232,6 +244,9 @@ static void run_until_ready(Boot *boot) {
     tracee_aim(&boot->halt.threads[0], (Aim){.pc = boot->loaded.entry, .stack_pointer = boot->loaded.stack_pointer, .open = FAULT_SIGNALS});
     for (Stop stop = {0};;) {
         stop = halt_step(&boot->halt, stop.signal, true);
+        if (boot->halt.skips_calls && stop.signal == SIGTRAP)
+            stop = (Stop){.kind = STOP_EXIT};
+        boot->halt.skips_calls = false;
         if (stop.kind == STOP_GONE)
             fail(EXIT_HATPIN_FAILED, "process %d ended while hatpin attached to it", id);
         if (stop.kind == STOP_INTERRUPTED)
@@ -273,8 +288,9 @@ Engine attach(Target *target, const EngineCommand *command, bool despite_seccomp
     Boot boot = {.halt.target = target};
     check_engine(target);
     load_check_files(target, command);
+    check_running_threads(&boot.halt, despite_seccomp);
     halt_all(&boot.halt);
-    check_threads(&boot.halt, despite_seccomp);
+    check_stopped_threads(&boot.halt, despite_seccomp);
     /* The process may have exec'd, or been attached to, while the tool was being compiled. */
     char byte;
     if (!target_read(target, &byte, boot.halt.threads[0].registers.rip, 1) ||

@@ -132,7 +132,7 @@ static bool is_own_signal(const Halt *halt, int number) {
 Stop halt_step(Halt *halt, int signal, bool may_be_interrupted) {
     int thread = halt->threads[0].id;
     for (;;) {
-        trace(PTRACE_SYSCALL, thread, 0, signal);
+        trace(halt->skips_calls ? PTRACE_CONT : PTRACE_SYSCALL, thread, 0, signal);
         int status = await_stop(halt, thread, may_be_interrupted);
         if (status == WAIT_INTERRUPTED) {
             set_mask(thread, ~(SignalSet)0);

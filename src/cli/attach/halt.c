@@ -1,6 +1,7 @@
 /* Stops threads, and lets them go so that they notice nothing. */
 #include <errno.h>
 #include <linux/rseq.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,12 +28,16 @@ static void reap_ended(const Halt *halt) {
 int await_stop(const Halt *halt, int thread, bool may_be_interrupted) {
     const struct timespec patience = {.tv_nsec = 20000000};
     const sigset_t children = child_signal();
+    const double eager_until = clock_seconds() + 0.0002;
     for (int status;;) {
         int found = waitpid(thread, &status, __WALL | WNOHANG);
         if (found)
             return found > 0 && WIFSTOPPED(status) ? status : WAIT_ENDED;
         if (may_be_interrupted && user_interrupted)
             return WAIT_INTERRUPTED;
+        /* Most stops come sooner than a sleeper could be woken. */
+        if (clock_seconds() < eager_until && !sched_yield())
+            continue;
         if (sigtimedwait(&children, NULL, &patience) >= 0)
             continue;
         bool has_ended = thread_has_ended(thread);
@@ -110,8 +115,10 @@ static long seize_in_turn(const Halt *halt, int id) {
 
 static void seize(Halt *halt, int id, size_t first_unsettled) {
     const sigset_t children = child_signal();
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &children, NULL);
+    if (!halt->count) {
+        signal(SIGCHLD, SIG_DFL);
+        sigprocmask(SIG_BLOCK, &children, NULL);
+    }
     long result = seize_in_turn(halt, id);
     if (result && (result == -ESRCH || thread_has_ended(id)))
         return;
@@ -137,15 +144,18 @@ void halt_all(Halt *halt) {
     for (bool found_new = true; found_new;) {
         size_t before = halt->count;
         Numbers ids = target_list(halt->target, "task");
-        size_t left_alone = 0;
+        size_t left_alone = 0, wanted = 0;
+        /* /proc is slow, so it is read before any of these stands still. */
         for (size_t i = 0; i < ids.count; i++) {
             if (is_held(halt, ids.items[i]))
                 continue;
             if (thread_is_kernels(ids.items[i]))
                 left_alone++;
             else
-                seize(halt, ids.items[i], before);
+                ids.items[wanted++] = ids.items[i];
         }
+        for (size_t i = 0; i < wanted; i++)
+            seize(halt, ids.items[i], before);
         free(ids.items);
         found_new = halt->count > before;
         settle(halt, before);

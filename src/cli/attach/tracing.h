@@ -30,6 +30,7 @@ typedef struct {
     bool job_is_stopped; /* by SIGSTOP or its kin */
     GuestAddress syscall_site;
     bool first_is_borrowed;
+    bool skips_calls; /* halt_step stops for signals only */
 } Halt;
 
 /* Stops a thread, or all that are not held yet. Both fail with a message if ptrace refuses, and the

@@ -2,6 +2,7 @@
  * still, and lends the first one to the engine and the tool's main. Nothing of the guest's but its
  * fault handlers and that thread's signal stack is touched before the engine reports ready. */
 #include <linux/rseq.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/socket.h>
@@ -124,8 +125,15 @@ void system_found_thread_announced(void) {
         system_wake(&hatpin_control.threads_announced);
 }
 
-static void prepare_thread(FoundThread *found, const Thread *first) {
-    SystemThread *system = must_have(system_thread_take());
+/* Each stop for the command costs as much as a whole block, so it does not watch these calls. */
+static void make_thread_blocks(SystemThread **systems) {
+    report(STAGE_UNWATCHED);
+    for (size_t i = 1; i < attachment->thread_count && (systems[i] = system_thread_take()); i++)
+        continue;
+    __asm__ volatile("int3" : : : "memory");
+}
+
+static void prepare_thread(FoundThread *found, SystemThread *system, const Thread *first) {
     Thread *thread = (Thread *)cpu_at(system->block.thread_pointer);
     thread->system = system;
     thread->process_id = first->process_id;
@@ -141,8 +149,11 @@ static void prepare_thread(FoundThread *found, const Thread *first) {
 void attach_take_threads(Thread *first) {
     take_state(first, &attachment->threads[0]);
     signal_state(first)->alternate = attachment->alternate_stack;
+    SystemThread **systems = must_have(calloc(attachment->thread_count, sizeof(SystemThread *)));
+    make_thread_blocks(systems);
     for (size_t i = 1; i < attachment->thread_count; i++)
-        prepare_thread(&attachment->threads[i], first);
+        prepare_thread(&attachment->threads[i], must_have(systems[i]), first);
+    free(systems);
     attachment->thread_entry = (GuestAddress)enter_thread;
     report(STAGE_READY);
     limits_start();

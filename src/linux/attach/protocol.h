@@ -70,5 +70,6 @@ enum { AUXV_ATTACHMENT = 0x68617470 };
  * any filter allows, and the arguments CONTROL_MAGIC, a stage and the address of its Control. */
 typedef enum {
     STAGE_BEGUN, /* the old signal state is saved, and the engine keeps the ledger from now on */
+    STAGE_UNWATCHED, /* only the engine's code runs, and does not exit, up to its next int3 */
     STAGE_READY, /* nothing can fail any more: the other threads may enter */
 } Stage;

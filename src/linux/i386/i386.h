@@ -79,6 +79,9 @@ void i386_vdso_map(void);
 /* For the one that is there already, in an attached process. */
 void i386_vdso_adopt(GuestAddress start, bool is_ours);
 
+/* kernel_vdso.c: at the detach of a launched program, while its threads wait. */
+void i386_vdso_ask_kernel(void);
+
 /* start.c */
 /* What exec does for a 32-bit program before it maps anything. Returns the top of its stack. */
 GuestAddress i386_prepare_process(bool states_stack_rights, size_t stack_bytes, uint32_t random);
