@@ -65,6 +65,7 @@ bench:
 	bench/run.py $(ARGS)
 	$(if $(ARGS),,bench/fuzzing.py)
 	$(if $(ARGS),,bench/wine.py)
+	$(if $(ARGS),,bench/attaching.py)
 
 install:
 	$(call prepare,$(BUILD_PACKAGES))

@@ -93,7 +93,8 @@ def main() -> None:
     for name, command in programs():
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               bufsize=0) as process:
-            rows.append([name, *(cell for tool in TOOLS for cell in measure(process, tool, repeats))])
+            cells = [cell for tool in TOOLS for cell in measure(process, tool, repeats)]
+        rows.append([name, *cells])
     report.print_table("Pause in ms, as the process feels it", rows)
 
 

@@ -19,22 +19,22 @@ static volatile int aborts;
 /* The kernel clears the descriptor's address whenever it finds the thread elsewhere. */
 static __attribute__((noipa)) int is_aborted(void *current) {
     int aborted;
-    __asm__ volatile(".pushsection __rseq_cs, \"aw\"\n"
-                     ".balign 32\n"
-                     "descriptor: .long 0, 0\n" ADDRESS("1f") ADDRESS("2f - 1f")
-                         ADDRESS("3f") ".popsection\n"
-                                       "mov %[descriptor], (%[current])\n"
-                                       "1: cmpl $0, (%[current])\n"
-                                       "jne 1b\n"
-                                       "xor %[aborted], %[aborted]\n"
-                                       "2: jmp 4f\n"
-                                       ".long %c[signature]\n"
-                                       "3: mov $1, %[aborted]\n"
-                                       "4:"
-                     : [aborted] "=&r"(aborted)
-                     : [descriptor] "r"(&descriptor), [current] "r"(current),
-                       [signature] "i"(RSEQ_SIG)
-                     : "memory", "cc");
+    __asm__ volatile(
+        ".pushsection __rseq_cs, \"aw\"\n"
+        ".balign 32\n"
+        "descriptor: .long 0, 0\n" ADDRESS("1f") ADDRESS("2f - 1f")
+            ADDRESS("3f") ".popsection\n"
+                          "mov %[descriptor], (%[current])\n"
+                          "1: cmpl $0, (%[current])\n"
+                          "jne 1b\n"
+                          "xor %[aborted], %[aborted]\n"
+                          "2: jmp 4f\n"
+                          ".long %c[signature]\n"
+                          "3: mov $1, %[aborted]\n"
+                          "4:"
+        : [aborted] "=&r"(aborted)
+        : [descriptor] "r"(&descriptor), [current] "r"(current), [signature] "i"(RSEQ_SIG)
+        : "memory", "cc");
     return aborted;
 }
 

@@ -19,11 +19,11 @@ def without_capability():
 
 
 class Refusals(targets.TestCase):
-    def is_unharmed_by(self, process, command, *phrases, **options):
+    def is_unharmed_by(self, process, command, *phrases, line="", **options):
         before = footprint(process)
         result = self.is_refused(command, *phrases, **options)
         self.assertEqual(footprint(process), before)
-        self.answers(process, "trap")
+        self.answers(process, line)
         self.ends_well(process)
         return result
 
@@ -33,7 +33,8 @@ class Refusals(targets.TestCase):
 
     def refuses_tool(self, tool_options, *phrases, tool=None):
         process = self.start(self.idle(), "plain")
-        self.is_unharmed_by(process, attach_command(process, *tool_options, tool=tool), *phrases)
+        self.is_unharmed_by(process, attach_command(process, *tool_options, tool=tool), *phrases,
+                            line="trap")
 
     def test_command_lines(self):
         beyond_all_ids = 1 << 23

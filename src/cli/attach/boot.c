@@ -22,7 +22,7 @@ typedef struct {
     Numbers descriptors_before;
     Room room;
     bool has_suggested_place; /* for the mmap that is under way */
-    bool has_waited;          /* in a call that replaces the kernel's record of an interrupted one */
+    bool has_waited; /* in a call that replaces the kernel's record of an interrupted one */
     LoadedEngine loaded;
     GuestAddress control; /* 0 until the engine has begun */
     char complaint[512];  /* from the dynamic loader */
@@ -241,7 +241,9 @@ static bool engine_handles(const Boot *boot, int signal) {
 
 static void run_until_ready(Boot *boot) {
     int id = boot->halt.target->id;
-    tracee_aim(&boot->halt.threads[0], (Aim){.pc = boot->loaded.entry, .stack_pointer = boot->loaded.stack_pointer, .open = FAULT_SIGNALS});
+    tracee_aim(&boot->halt.threads[0], (Aim){.pc = boot->loaded.entry,
+                                             .stack_pointer = boot->loaded.stack_pointer,
+                                             .open = FAULT_SIGNALS});
     for (Stop stop = {0};;) {
         stop = halt_step(&boot->halt, stop.signal, true);
         if (boot->halt.skips_calls && stop.signal == SIGTRAP)
@@ -270,9 +272,11 @@ static void hand_over_threads(Boot *boot) {
         FoundThread found;
         GuestAddress place = boot->loaded.attachment + offsetof(Attachment, threads[i]);
         target_read(target, &found, place, sizeof found);
-        tracee_aim(&boot->halt.threads[i], (Aim){.pc = entry,
+        tracee_aim(&boot->halt.threads[i],
+                   (Aim){.pc = entry,
                          .stack_pointer = found.stack_top - sizeof entry /* as if called */,
-                   .thread_pointer = found.thread_pointer, .argument = place});
+                         .thread_pointer = found.thread_pointer,
+                         .argument = place});
     }
     halt_let_go(&boot->halt);
 }

@@ -210,7 +210,7 @@ void tracee_describe(const Target *target, Tracee *tracee, FoundThread *found) {
 void tracee_aim(const Tracee *tracee, Aim aim) {
     Registers registers = {.rip = aim.pc,
                            .rsp = aim.stack_pointer,
-.rdi = aim.argument,
+                           .rdi = aim.argument,
                            .orig_rax = -1,
                            .cs = SELECTOR_CODE_64,
                            .ss = SELECTOR_DATA,

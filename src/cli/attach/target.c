@@ -27,7 +27,8 @@ char *target_path(const Target *target, const char *name) {
     return text_format("/proc/%d/%s", target->thread, name);
 }
 
-static size_t target_read_file(const Target *target, const char *name, void *buffer, size_t capacity) {
+static size_t target_read_file(const Target *target, const char *name, void *buffer,
+                               size_t capacity) {
     return read_file(target_path(target, name), buffer, capacity);
 }
 

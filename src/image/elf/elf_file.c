@@ -177,6 +177,29 @@ bool elf_needs_library(const ElfFile *elf, const char *name) {
     return false;
 }
 
+typedef struct {
+    size_t first_symbol;
+    Bytes buckets, chains;
+} GnuHash;
+
+static GnuHash gnu_hash(const ElfFile *elf, Bytes table) {
+    typedef struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+    } Header;
+    Header header = BYTES_READ(Header, table, 0);
+    table = bytes_from(table, sizeof header + (uint64_t)header.filter_words * elf->word_size);
+    Bytes buckets = bytes_part(table, 0, header.bucket_count * sizeof(uint32_t));
+    return (GnuHash){header.first_symbol, buckets, bytes_from(table, buckets.size)};
+}
+
+static size_t end_of_chain(const GnuHash *hash, size_t symbol) {
+    size_t link = symbol - hash->first_symbol;
+    while (link < hash->chains.size / sizeof(uint32_t) &&
+           BYTES_ELEMENT(uint32_t, hash->chains, link) % 2 == 0)
+        link++;
+    return hash->first_symbol + link + 1;
+}
+
 ElfSymbols elf_all_symbols(const ElfFile *elf) {
     ElfSymbols symbols = {0};
     for (size_t i = 0; !symbols.count && i < elf->section_count; i++) {
@@ -196,23 +219,26 @@ static size_t count_dynamic_symbols(const ElfFile *elf) {
     Bytes table = dynamic_table(elf, DT_GNU_HASH);
     if (!table.size)
         return BYTES_ELEMENT(uint32_t, dynamic_table(elf, DT_HASH), 1);
-    typedef struct {
-        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
-    } GnuHashHeader;
-    GnuHashHeader header = BYTES_READ(GnuHashHeader, table, 0);
-    table = bytes_from(table, sizeof header + (uint64_t)header.filter_words * elf->word_size);
-    Bytes buckets = bytes_part(table, 0, header.bucket_count * sizeof(uint32_t));
-    Bytes chains = bytes_from(table, buckets.size);
+    GnuHash hash = gnu_hash(elf, table);
     size_t last = 0;
-    for (size_t i = 0; i < buckets.size / sizeof(uint32_t); i++)
-        if (BYTES_ELEMENT(uint32_t, buckets, i) > last)
-            last = BYTES_ELEMENT(uint32_t, buckets, i);
-    if (last < header.first_symbol)
-        return header.first_symbol;
-    size_t link = last - header.first_symbol;
-    while (link < chains.size / sizeof(uint32_t) && BYTES_ELEMENT(uint32_t, chains, link) % 2 == 0)
-        link++;
-    return header.first_symbol + link + 1;
+    for (size_t i = 0; i < hash.buckets.size / sizeof(uint32_t); i++)
+        if (BYTES_ELEMENT(uint32_t, hash.buckets, i) > last)
+            last = BYTES_ELEMENT(uint32_t, hash.buckets, i);
+    return last < hash.first_symbol ? hash.first_symbol : end_of_chain(&hash, last);
+}
+
+ElfSymbolRange elf_exports_like(const ElfFile *elf, const char *name) {
+    GnuHash hash = gnu_hash(elf, dynamic_table(elf, DT_GNU_HASH));
+    if (!hash.buckets.size)
+        return (ElfSymbolRange){1, count_dynamic_symbols(elf)};
+    uint32_t value = 5381;
+    for (; *name; name++)
+        value = value * 33 + (uint8_t)*name;
+    size_t first =
+        BYTES_ELEMENT(uint32_t, hash.buckets, value % (hash.buckets.size / sizeof(uint32_t)));
+    if (!first || first < hash.first_symbol)
+        return (ElfSymbolRange){0, 0};
+    return (ElfSymbolRange){first, end_of_chain(&hash, first)};
 }
 
 ElfSymbols elf_dynamic_symbols(const ElfFile *elf) {

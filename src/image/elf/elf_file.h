@@ -54,6 +54,13 @@ ElfSymbols elf_dynamic_symbols(const ElfFile *elf);
 Elf64_Sym elf_symbol(const ElfFile *elf, const ElfSymbols *symbols, size_t index);
 
 typedef struct {
+    size_t first, end;
+} ElfSymbolRange;
+
+/* The dynamic symbols among which an export of this name would be. */
+ElfSymbolRange elf_exports_like(const ElfFile *elf, const char *name);
+
+typedef struct {
     uint64_t address;
     uint32_t type, symbol;
     int64_t addend; /* 0 where the format keeps it at `address` */

@@ -39,8 +39,11 @@ typedef struct {
 static GuestAddress find_export(const char *name) {
     for (const Image *image = loaded_images.first; image; image = image->next) {
         ElfFile elf = elf_file(image->file.bytes);
+        ElfSymbolRange range = elf_exports_like(&elf, name);
+        if (range.first >= range.end)
+            continue;
         ElfSymbols symbols = elf_dynamic_symbols(&elf);
-        for (size_t i = 1; i < symbols.count; i++) {
+        for (size_t i = range.first; i < range.end; i++) {
             Elf64_Sym symbol = elf_symbol(&elf, &symbols, i);
             if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC &&
                 strcmp(bytes_text(symbols.names, symbol.st_name), name) == 0)

@@ -35,7 +35,7 @@ typedef enum {
 } Restart;
 
 typedef struct {
-    Machine machine; /* before the system call instruction, if there is a `restart` */
+    Machine machine;     /* before the system call instruction, if there is a `restart` */
     uint16_t cs, ss, fs; /* the other selectors stay in the processor; pc is an offset within CS */
     int restart;
     SignalSet mask;
@@ -53,8 +53,8 @@ typedef struct {
     Ledger memory;             /* all that engine and tool have mapped, this block included */
     uint64_t auxv[AUXV_WORDS]; /* the program's own, widened */
     int word_size;
-    int socket;                /* holds the sent descriptors */
-    int seccomp_filters;       /* how many the process had */
+    int socket;                       /* holds the sent descriptors */
+    int seccomp_filters;              /* how many the process had */
     GuestAddress private_descriptors; /* from the engine: host_descriptor_bits */
     /* From the engine: what the command has to put back if the tool does not start. */
     Action fault_actions[LAST_SIGNAL + 1];
@@ -71,5 +71,5 @@ enum { AUXV_ATTACHMENT = 0x68617470 };
 typedef enum {
     STAGE_BEGUN, /* the old signal state is saved, and the engine keeps the ledger from now on */
     STAGE_UNWATCHED, /* only the engine's code runs, and does not exit, up to its next int3 */
-    STAGE_READY, /* nothing can fail any more: the other threads may enter */
+    STAGE_READY,     /* nothing can fail any more: the other threads may enter */
 } Stage;
