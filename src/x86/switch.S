@@ -234,19 +234,24 @@ label return_miss
 .Lreturn_unknown:
     leave_for_engine EXIT_RETURN_MISS
 
-/* r11 is the target, and r8 the guest's stack pointer after the return. */
-label narrow_return_table_miss
-    mov rsp, r8
+/* For 32-bit code. r11 is the target, and behind an entry r9 is the guest's rcx. */
+.macro narrow_miss name, kind, table, reason
+label narrow_\name\()_table_miss
     mov r9, rcx
-/* r9 is the guest's rcx. */
-label narrow_return_miss
+label narrow_\name\()_miss
     mov GPR(1), r9
-    look_up ENTRY_RETURN, RETURN_TABLE_OFFSET
-    jrcxz .Lnarrow_return_unknown
+    look_up \kind, \table
+    jrcxz 5f
     mov rcx, r9
     jmp SLOT(CPU_RESUME)
-.Lnarrow_return_unknown:
-    leave_for_engine EXIT_RETURN_MISS
+5:  .ifc \name, return
+    mov rsp, r8
+    .endif
+    leave_for_engine \reason
+.endm
+
+narrow_miss jump, ENTRY_CHECKED, JUMP_TABLE_OFFSET, EXIT_JUMP_MISS
+narrow_miss return, ENTRY_RETURN, RETURN_TABLE_OFFSET, EXIT_RETURN_MISS
 label cache_miss_end
 
 .macro for_each_side_register action

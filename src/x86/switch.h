@@ -14,6 +14,7 @@ extern uint8_t cache_exit[], cache_exit_end[];
 extern uint8_t cache_resume[], cache_resume_end[];
 /* The table named no entry, or the wrong one. These lie between cache_miss and cache_miss_end. */
 extern uint8_t cache_miss[], jump_miss[], return_table_miss[], return_miss[], cache_miss_end[];
+extern uint8_t narrow_jump_table_miss[], narrow_jump_miss[];
 extern uint8_t narrow_return_table_miss[], narrow_return_miss[];
 /* Goes on in the original of a copied analysis routine, as Cpu.side says. */
 extern uint8_t run_original[];

@@ -12,11 +12,16 @@ void emit_fall_through(Emitter *e) {
 /* r11 is taken and holds the target. */
 static void emit_lookup(Emitter *e) {
     Key version = key_for(e, 0, ENTRY_BODY);
-    take(e, X86_RCX);
-    come_to_rest(e, GPR_BIT(X86_RCX));
+    if (e->plan->mode != MODE_OWN) {
+        emit_store(e->a, CPU_SLOT(branch_target), X86_R11);
+        release(e, ANY_GPR);
+        emit_exit_to_saved_target(e);
+        return;
+    }
+    Gpr scratch = prepare_table_jump(e);
     if (version) {
-        emit_constant(e->a, X86_RCX, version);
-        emit_lea(e->a, X86_R11, mem_indexed(X86_R11, X86_RCX, 1));
+        emit_constant(e->a, scratch, version);
+        emit_lea(e->a, X86_R11, mem_indexed(X86_R11, scratch, 1));
     }
     emit_table_jump(e);
     release(e, ANY_GPR);
@@ -146,8 +151,7 @@ static void emit_direct_call(Emitter *e) {
 static void emit_indirect_call(Emitter *e) {
     Value target = target_of(e->plan, e->step);
     load_target(e, &target);
-    take(e, X86_RCX);
-    come_to_rest(e, GPR_BIT(X86_RCX));
+    prepare_table_jump(e);
 
     Aside aside;
     CacheAddress thunk = aside_begin_detached(e, &aside);
@@ -176,6 +180,8 @@ static void emit_real_call(Emitter *e) {
 static void emit_call_instruction(Emitter *e) {
     const Step *step = e->step;
     bool is_direct = step->flow == FLOW_CALL;
+    if (is_direct && e->is_narrow && uses_real_instruction(e) && emit_pc_thunk_in_place(e))
+        return;
     /* A call to the next instruction only fetches its address, and never returns. */
     if (uses_real_instruction(e) && !(is_direct && step->target == next_address(step))) {
         emit_real_call(e);

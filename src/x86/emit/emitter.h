@@ -128,6 +128,7 @@ void add_link(Emitter *e, Label branch, LinkForm form, Key target);
 void emit_link(Emitter *e, Key target); /* comes to rest first */
 Exit *new_exit(Emitter *e, ExitKind kind, GuestAddress pc);
 void emit_exit(Emitter *e, Exit *exit);
+void emit_exit_to_saved_target(Emitter *e); /* Cpu.branch_target */
 void emit_resumed_exit(Emitter *e, Exit *exit);
 /* Code outside any trace that leaves through a gate with this Link or Exit. */
 CacheAddress emit_stub(Generation *generation, const void *record, CacheAddress gate);
@@ -142,7 +143,8 @@ void emit_entry(Emitter *e, Key key);
 void emit_called_entry(Assembler *a);
 /* The landing pad, straight behind a real call, and the link to the code at `address`. */
 void emit_return_entry(Emitter *e, GuestAddress address);
-/* rcx and r11 are saved, and r11 holds the target. */
+/* Comes to rest but for one more taken register, which it returns. r11 holds the target. */
+Gpr prepare_table_jump(Emitter *e);
 void emit_table_jump(Emitter *e);
 void emit_table_return(Emitter *e);
 
@@ -174,6 +176,9 @@ void emit_narrow_stack_move(Emitter *e, int bytes);
 /* narrow_calls.c: the real forms need the registers at rest. */
 Label emit_narrow_call(Emitter *e, CacheAddress target);
 void emit_narrow_return(Emitter *e, int argument_bytes);
+/* Of a trace with nothing inserted, and for a direct call that may then do without it. */
+void note_if_pc_thunk(Emitter *e);
+bool emit_pc_thunk_in_place(Emitter *e);
 void emit_narrow_stack_back(Assembler *a); /* behind either of those */
 void emit_narrow_return_address_push(Emitter *e);
 void emit_narrow_return_address_pop(Emitter *e, int argument_bytes); /* into r11 */

@@ -1,7 +1,8 @@
 /* The two halves of calls, returns and indirect branches: the lookup, and the entry it leads to.
  *
  * Each site jumps through a table by the target's low 16 bits, so the processor predicts each site
- * by itself. The entry then verifies the whole address. None of it touches the flags. */
+ * by itself. The entry then verifies the whole address. None of it touches the flags.
+ * Only code in MODE_OWN takes part, since the two word sizes use other registers for this. */
 #include "core/engine.h"
 #include "x86/emit/emitter.h"
 #include "x86/features.h"
@@ -17,8 +18,23 @@ static uint64_t table_base(const Emitter *e, CacheOffset table) {
     return (uintptr_t)cache_at(e->draft->generation, table) / 8;
 }
 
-/*  mov rcx, table / 8;  mov cx, r11w;  jmp [rcx * 8]  */
+Gpr prepare_table_jump(Emitter *e) {
+    Gpr scratch = e->is_narrow ? X86_R8 : X86_RCX;
+    take(e, scratch);
+    come_to_rest(e, GPR_BIT(scratch));
+    return scratch;
+}
+
+/*  mov rcx, table / 8;  mov cx, r11w;  jmp [rcx * 8]
+ *
+ * 32-bit code has registers to spare, so rcx need not go through memory. */
 void emit_table_jump(Emitter *e) {
+    if (e->is_narrow) {
+        emit_constant(e->a, X86_R8, (uintptr_t)cache_at(e->draft->generation, JUMP_TABLE_OFFSET));
+        emit_extend(e->a, X86_R9, X86_R11, 2);
+        emit_jump_through(e->a, mem_indexed(X86_R8, X86_R9, 8));
+        return;
+    }
     emit_constant(e->a, X86_RCX, table_base(e, JUMP_TABLE_OFFSET));
     emit_merge_16(e->a, X86_RCX, X86_R11);
     emit_jump_through(e->a, mem_indexed(X86_NO_REGISTER, X86_RCX, 8));
@@ -64,6 +80,8 @@ static void emit_checked_entry(Emitter *e, Key key) {
     if (features.loop_is_fast)
         emit_fixed_jump(a, miss);
     add_entry(e, key);
+    if (e->is_narrow)
+        emit_move(a, X86_R9, X86_RCX);
     int64_t addend = expected_difference() - (int64_t)key_as(key, ENTRY_BODY);
     if (fits_int32(addend)) {
         emit_lea_wide(a, X86_RCX, X86_R11, (int32_t)addend, 8);
@@ -74,7 +92,10 @@ static void emit_checked_entry(Emitter *e, Key key) {
     Label mismatch = emit_miss_unless_expected(a, miss);
     if (mismatch.end)
         bind_to(a, mismatch, nearby);
-    emit_load(a, X86_RCX, WORD_SLOT(X86_RCX));
+    if (e->is_narrow)
+        emit_move(a, X86_RCX, X86_R9);
+    else
+        emit_load(a, X86_RCX, WORD_SLOT(X86_RCX));
 }
 
 /* With only rcx free, a high address is subtracted in halves, with a byte swap between them. */
@@ -127,8 +148,7 @@ void emit_return_entry(Emitter *e, GuestAddress address) {
     }
 }
 
-/* The real call has pushed the address of its landing pad, and r11 holds the guest's. Real calls
- * and returns are made only in MODE_OWN. */
+/* The real call has pushed the address of its landing pad, and r11 holds the guest's. */
 void emit_called_entry(Assembler *a) {
     if (engine_word_size() == 4)
         emit_narrow_stack_back(a);
@@ -155,9 +175,12 @@ void emit_entry(Emitter *e, Key key) {
 
 /* Flips the lowest bit of the constant. The one address that matches then has another slot. */
 void backend_retire_entry(CacheAddress code, unsigned kind) {
-    enum { IN_LEA = 3, IN_MOV = 2, IN_LANDING_PAD = 15, IN_NARROW_PAD = 9, OPCODE_LEA = 0x8d };
-    if (kind == ENTRY_CHECKED)
+    enum { IN_LEA = 3, IN_MOV = 2, IN_LANDING_PAD = 15, MOVE_BYTES = 3, OPCODE_LEA = 0x8d };
+    bool is_narrow = engine_word_size() == 4;
+    if (kind == ENTRY_CHECKED) {
+        code += is_narrow ? MOVE_BYTES : 0;
         code[code[1] == OPCODE_LEA ? IN_LEA : IN_MOV] ^= 1;
-    else if (kind == ENTRY_RETURN)
-        code[engine_word_size() == 4 ? IN_NARROW_PAD : IN_LANDING_PAD] ^= 1;
+    } else if (kind == ENTRY_RETURN) {
+        code[is_narrow ? 2 * MOVE_BYTES + IN_LEA : IN_LANDING_PAD] ^= 1;
+    }
 }

@@ -51,6 +51,13 @@ void emit_exit(Emitter *e, Exit *exit) {
     emit_departure(e->a, cache_offset(generation, exit), generation->exit_gate);
 }
 
+void emit_exit_to_saved_target(Emitter *e) {
+    Exit *exit = new_exit(e, EXIT_LEAVE, 0);
+    exit->key = key_for(e, 0, ENTRY_BODY);
+    exit->pc_is_target = true;
+    emit_exit(e, exit);
+}
+
 /* The way back loads every register from the Machine, which therefore still holds them all. */
 void emit_resumed_exit(Emitter *e, Exit *exit) {
     emit_exit(e, exit);
@@ -124,10 +131,10 @@ void backend_prepare_generation(Generation *generation) {
         emit_load(&a, gpr, WORD_SLOT(gpr));
     }
     generation->exit_gate = emit_gate(&a, cache_exit);
-    generation->jump_miss = emit_gate(&a, jump_miss);
+    generation->jump_miss = emit_gate(&a, is_narrow ? narrow_jump_miss : jump_miss);
     generation->return_miss = emit_gate(&a, is_narrow ? narrow_return_miss : return_miss);
     generation->stubs.next = a.next;
-    fill_table(generation, JUMP_TABLE_OFFSET, jump_miss);
+    fill_table(generation, JUMP_TABLE_OFFSET, is_narrow ? narrow_jump_table_miss : jump_miss);
     fill_table(generation, RETURN_TABLE_OFFSET,
                is_narrow ? narrow_return_table_miss : return_table_miss);
 }

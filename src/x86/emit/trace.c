@@ -107,6 +107,8 @@ static void emit_steps(Emitter *e) {
         find_inner_targets(e);
     else
         find_live_flags(e);
+    if (e->is_bare && e->is_narrow)
+        note_if_pc_thunk(e);
     bool reachable = true;
     for (e->index = 0; e->index < plan->step_count && reachable; e->index++) {
         e->step = &plan->steps[e->index];
