@@ -14,10 +14,12 @@
 #include "base/fail.h"
 #include "base/options.h"
 #include "core/engine.h"
+#include "linux/wine/wine.h"
 
 typedef int ToolMain(int argc, char **argv, char **environment);
 
 static void *tool_handle;
+static const char *program_name; /* in the list that main gets */
 static bool initialised, started, probe_mode;
 
 static _Noreturn void fail_to_load(const char *path, const char *error) {
@@ -83,7 +85,12 @@ _Noreturn void tool_run(void) {
     /* Registered before the tool's destructors, so it runs after them. */
     atexit(streams_flush);
     ToolMain *tool_main = load(options.tool_file);
-    exit(tool_main(options.word_count, copy_list(options.words), environ));
+    char **words = copy_list(options.words), **program = words + options.program_word;
+    int hidden = wine_loader_words(options.program_file, program);
+    int count = options.word_count - hidden;
+    memmove(program, program + hidden, (count + 1 - options.program_word) * sizeof *words);
+    program_name = *program;
+    exit(tool_main(count, words, environ));
 }
 
 /* A tool may have taken words out of main's list, so its own are found afresh. */
@@ -101,8 +108,7 @@ BOOL PIN_Init(INT32 argc, CHAR **argv) {
     TOOL_CHECK(argv || argc <= 0, "PIN_Init: argv is null; pass main's arguments");
     initialised = true;
     int first = first_tool_word(argc, argv), end = first;
-    const char *program = options.words[options.program_word];
-    while (end < argc && argv[end] != program && strcmp(argv[end], "--") != 0)
+    while (end < argc && argv[end] != program_name && strcmp(argv[end], "--") != 0)
         end++;
     return !knobs_parse(end - first, argv + first);
 }

@@ -11,51 +11,21 @@
 
 #include "base/address.h"
 #include "base/fail.h"
+#include "image/pe/headers.h"
 
 enum {
-    HEADER_POINTER_OFFSET = 0x3c,
-    MACHINE_I386 = 0x14c,
-    MACHINE_X86_64 = 0x8664,
-    FILE_IS_LIBRARY = 0x2000,
-    MAGIC_32 = 0x10b,
-    MAGIC_64 = 0x20b,
     FIRST_EFI_SUBSYSTEM = 10,
     LAST_EFI_SUBSYSTEM = 13,
-    MOST_SECTIONS = 96,
-    SECTOR_BYTES = 512,
-    RUNTIME_DIRECTORY = 14, /* of .NET */
+    RUNTIME_DIRECTORY_OFFSET = 208, /* that of .NET, in the optional header of PE32 */
     RUNTIME_FLAGS_OFFSET = 16,
     RUNTIME_ONLY_BYTECODE = 1,
     RUNTIME_NEEDS_32_BITS = 2,
 };
 
 typedef struct {
-    char signature[4];
-    uint16_t machine, section_count;
-    uint32_t unused[3];
-    uint16_t optional_bytes, flags;
-} FileHeader;
-
-/* The 32-bit form. The 64-bit one has the same offsets up to the subsystem. */
-typedef struct {
-    uint16_t magic;
-    uint8_t unused[54];
-    uint32_t image_bytes, header_bytes, checksum;
-    uint16_t subsystem;
-    uint8_t unused_too[26];
-    struct {
-        uint32_t address, bytes;
-    } directories[16];
-} OptionalHeader;
-
-typedef struct {
-    char name[8];
-    uint32_t memory_bytes, address, file_bytes, file_offset, unused[4];
-} SectionHeader;
-
-typedef struct {
     const char *path;
     int descriptor;
+    uint64_t optional_start;
     FileHeader header;
     OptionalHeader optional;
     SectionHeader sections[MOST_SECTIONS];
@@ -81,58 +51,61 @@ static void read_part(const Program *program, void *to, uint64_t offset, size_t 
 
 static void check_kind(const Program *program) {
     const FileHeader *header = &program->header;
-    if (header->machine != MACHINE_X86_64 && header->machine != MACHINE_I386)
+    if (header->machine != MACHINE_AMD64 && header->machine != MACHINE_I386)
         refuse(program, "is a Windows program for another architecture; use an x64 or x86 build");
-    if (header->flags & FILE_IS_LIBRARY)
+    if (header->flags & FILE_IS_DLL)
         refuse(program, "is a DLL; name a program that loads it, such as rundll32.exe");
     uint16_t subsystem = program->optional.subsystem;
     if (subsystem >= FIRST_EFI_SUBSYSTEM && subsystem <= LAST_EFI_SUBSYSTEM)
         refuse(program, "is an EFI program, which only firmware runs; name a Windows program");
     require_sound(program, program->optional.magic ==
-                               (header->machine == MACHINE_I386 ? MAGIC_32 : MAGIC_64));
+                               (header->machine == MACHINE_I386 ? MAGIC_PE32 : MAGIC_PE32_PLUS));
 }
 
 static void read_headers(Program *program) {
     FileHeader *header = &program->header;
     uint32_t start;
-    read_part(program, &start, HEADER_POINTER_OFFSET, sizeof start);
+    read_part(program, &start, HEADER_POINTER, sizeof start);
     read_part(program, header, start, sizeof *header);
-    if (memcmp(header->signature, "PE\0", sizeof header->signature) != 0)
+    if (header->signature != SIGNATURE)
         refuse(program, "has no PE header: it is damaged, or for DOS or 16-bit Windows; use an x64 "
                         "or x86 build");
     /* The section table may begin inside the fields that the loader needs. */
-    size_t optional_bytes = MAX(header->optional_bytes, offsetof(OptionalHeader, checksum));
-    uint64_t optional_start = start + sizeof *header;
-    read_part(program, &program->optional, optional_start,
+    size_t optional_bytes = MAX(header->optional_size, offsetof(OptionalHeader, checksum));
+    program->optional_start = start + sizeof *header;
+    read_part(program, &program->optional, program->optional_start,
               MIN(optional_bytes, sizeof program->optional));
     check_kind(program);
 
-    uint64_t table = optional_start + header->optional_bytes;
+    uint64_t table = program->optional_start + header->optional_size;
     size_t table_bytes = header->section_count * sizeof(SectionHeader);
     require_sound(program,
                   header->section_count <= MOST_SECTIONS &&
-                      table + table_bytes <= align_up(program->optional.image_bytes, PAGE_BYTES));
+                      table + table_bytes <= align_up(program->optional.image_size, PAGE_BYTES));
     read_part(program, program->sections, table, table_bytes);
 }
 
 static void check_section(const Program *program, const SectionHeader *section, uint64_t size) {
     uint64_t mapped =
-        align_up(section->memory_bytes ? section->memory_bytes : section->file_bytes, PAGE_BYTES);
+        align_up(section->memory_size ? section->memory_size : section->file_size, PAGE_BYTES);
     require_sound(program,
-                  section->address + mapped <= align_up(program->optional.image_bytes, PAGE_BYTES));
+                  section->rva + mapped <= align_up(program->optional.image_size, PAGE_BYTES));
     uint64_t start = align_down(section->file_offset, SECTOR_BYTES);
-    uint64_t end = MIN(start + mapped, (uint64_t)section->file_offset + section->file_bytes);
-    if (section->file_offset && section->file_bytes)
+    uint64_t end = MIN(start + mapped, (uint64_t)section->file_offset + section->file_size);
+    if (section->file_offset && section->file_size)
         require_whole(program, section->file_offset < size && end <= align_up(size, SECTOR_BYTES));
 }
 
 /* A .NET program for "any CPU" has 32-bit headers, and runs in a 64-bit process. */
 static bool suits_any_processor(const Program *program) {
-    uint32_t address = program->optional.directories[RUNTIME_DIRECTORY].address, flags = 0;
+    uint32_t address = 0, flags = 0;
+    if (program->header.optional_size >= RUNTIME_DIRECTORY_OFFSET + sizeof address)
+        read_part(program, &address, program->optional_start + RUNTIME_DIRECTORY_OFFSET,
+                  sizeof address);
     for (int i = 0; address && i < program->header.section_count; i++) {
         const SectionHeader *section = &program->sections[i];
-        uint64_t within = address - section->address;
-        if (within < section->file_bytes)
+        uint64_t within = address - section->rva;
+        if (within < section->file_size)
             read_part(program, &flags, section->file_offset + within + RUNTIME_FLAGS_OFFSET,
                       sizeof flags);
     }
@@ -148,7 +121,7 @@ static int examine(Program *program) {
     read_headers(program);
     for (int i = 0; i < program->header.section_count; i++)
         check_section(program, &program->sections[i], status.st_size);
-    return program->header.machine == MACHINE_X86_64 || suits_any_processor(program) ? 8 : 4;
+    return program->header.machine == MACHINE_AMD64 || suits_any_processor(program) ? 8 : 4;
 }
 
 int pe_program_word_size(const char *path) {

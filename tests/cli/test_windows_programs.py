@@ -76,6 +76,11 @@ class Starting(WithStandIn):
         self.assertEqual(self.started(self.program).stdout.splitlines()[:3],
                          [f"[{preloader}]", f"[{self.loader}]", f"[{self.program}]"])
 
+    def test_a_tool_gets_the_command_without_wine(self):
+        shutil.copy(self.loader, f"{self.loader}-preloader")
+        self.assertIn(" instructions in my program.exe ",
+                      self.started(self.program, tool="icount").stderr)
+
     def test_wine_variables_are_honoured(self):
         self.place["env"].update(PATH="", WINELOADER=str(self.loader), WINEDEBUG="+relay")
         self.assertIn("1 +relay\n", self.started(self.program).stdout)

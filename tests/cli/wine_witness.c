@@ -26,6 +26,13 @@ static void on_fork(THREADID thread, const CONTEXT *context, void *unused) {
     forks++;
 }
 
+static BOOL on_child(CHILD_PROCESS child, void *unused) {
+    const CHAR *const *words;
+    CHILD_PROCESS_GetCommandLine(child, NULL, &words);
+    fprintf(stderr, "child: %s\n", words[0]);
+    return TRUE;
+}
+
 static void report(INT32 status, void *unused) {
     usleep(1000 * delay->value.integer);
     fprintf(stderr, "witness: first %#lx, %d early calls, %d forks, status %d\n",
@@ -45,6 +52,7 @@ int main(int argc, char **argv) {
     PIN_AddSyscallEntryFunction(on_syscall, NULL);
     PIN_AddThreadStartFunction(on_thread, NULL);
     PIN_AddForkFunction(FPOINT_BEFORE, on_fork, NULL);
+    PIN_AddFollowChildProcessFunction(on_child, NULL);
     PIN_AddFiniFunction(report, NULL);
     PIN_StartProgram();
 }

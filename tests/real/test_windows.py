@@ -114,6 +114,7 @@ class Running:
             result, reports = self.witnessed(*command, options=options, delay=700)
             self.assertEqual([report[1:] for report in reports],
                              [[0, 0, status] for status in statuses], result)
+        self.assertRegex(result.stderr, r"child: Z:\S*streams.exe\n")
 
     def test_services_are_not_followed(self):
         result, reports = self.witnessed(self.program("faults.c"), "unhandled",

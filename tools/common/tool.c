@@ -64,12 +64,6 @@ static void find_origin(const HATPIN_KNOB *origin) {
     *LIST_ADD(&words_for_exec) = format_text("%d:%s", tool.first_pid, tool.folder);
 }
 
-/* For a Windows program, the engine runs Wine's loader with the program as its argument. */
-static char **without_wine(char **command) {
-    const char *name = command[0] && command[1] ? basename(command[0]) : "";
-    return command + (!strcmp(name, "wine") || !strcmp(name, "wine64"));
-}
-
 void tool_start_as(const char *name, const char *about, int argc, char **argv) {
     tool.name = name;
     HATPIN_ServeBothWordSizes();
@@ -84,7 +78,7 @@ void tool_start_as(const char *name, const char *about, int argc, char **argv) {
     char **word = argv + 1;
     for (; *word && strcmp(*word, "--") != 0; word++)
         *LIST_ADD(&words_for_exec) = *word;
-    tool.command = without_wine(*word ? word + 1 : word);
+    tool.command = *word ? word + 1 : word;
     find_origin(origin);
     PIN_AddDetachFunction(note_detach, NULL);
     PIN_AddFollowChildProcessFunction(follow_exec, NULL);

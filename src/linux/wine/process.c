@@ -8,6 +8,7 @@
 #include "core/system.h"
 #include "core/thread.h"
 #include "image/image.h"
+#include "image/pe/headers.h"
 #include "linux/memory/discover.h"
 #include "linux/wine/wine.h"
 
@@ -29,8 +30,16 @@ static bool is_last_exec(void) {
     return false;
 }
 
+int wine_loader_words(const char *path, char *const *arguments) {
+    int count = 0;
+    if (is_wine_loader(path) && is_last_exec())
+        while (arguments[count] && arguments[count + 1] && is_wine_loader(arguments[count]))
+            count++;
+    return count;
+}
+
 void wine_start(Thread *thread) {
-    is_guest = is_wine_loader(options.program_file) && is_last_exec();
+    is_guest = wine_loader_words(options.program_file, options.words + options.program_word);
     thread->is_in_prelude = thread->is_uninstrumented = is_guest && options.tool_file;
 }
 
@@ -46,14 +55,13 @@ bool wine_is_guest(void) {
 
 /* Windows code begins in ntdll.dll, whose first section holds it. */
 static bool follows_pe_header(GuestAddress code) {
-    enum { IMAGE_ALIGNMENT = 64 << 10, HEADER_POINTER_OFFSET = 0x3c };
+    enum { IMAGE_ALIGNMENT = 64 << 10 };
     GuestAddress base = align_down(code, IMAGE_ALIGNMENT);
-    char mark[2], signature[4];
-    uint32_t header;
+    char mark[2];
+    uint32_t header, signature;
     return guest_read(mark, base, sizeof mark) && !memcmp(mark, "MZ", sizeof mark) &&
-           guest_read(&header, base + HEADER_POINTER_OFFSET, sizeof header) &&
-           guest_read(signature, base + header, sizeof signature) &&
-           !memcmp(signature, "PE\0", sizeof signature);
+           guest_read(&header, base + HEADER_POINTER, sizeof header) &&
+           guest_read(&signature, base + header, sizeof signature) && signature == SIGNATURE;
 }
 
 void system_check_prelude(Thread *thread) {
@@ -90,12 +98,8 @@ bool wine_starts_service(const ExecRequest *request) {
         "conhost", "explorer", "plugplay", "rpcss",      "services",
         "svchost", "wineboot", "winedbg",  "winedevice", "winemenubuilder",
     };
-    if (!is_guest || !is_wine_loader(request->path))
-        return false;
-    int word = 1;
-    while (word < request->argument_count && is_wine_loader(request->arguments[word]))
-        word++;
-    if (word >= request->argument_count)
+    int word = wine_loader_words(request->path, request->arguments);
+    if (!word)
         return false;
     const char *path = request->arguments[word], *separator = strrchr(path, '\\');
     static const char folder[] = "C:\\windows\\";
