@@ -9,6 +9,7 @@
 #include "common/tool.h"
 
 enum { MAX_COUNTERS = 1 << 24 };
+enum { AMOUNT_LIMIT = 1 << 15 }; /* the engine merges only smaller amounts */
 
 typedef struct {
     UINT32 counter, first_total;
@@ -65,19 +66,21 @@ static void advance_clock(UINT64 instructions) {
 
 /* The amounts of a block sum to zero, so the engine emits nothing for them. Yet if the block is
  * left midway, the engine works out how far these had come. */
-static void track_position(INT64 total_step, INT64 block_step) {
-    thread_counts.next_total += total_step;
-    thread_counts.open_blocks += block_step;
+static void track_position(INT64 low, INT64 high, INT64 instructions) {
+    thread_counts.list_low += low;
+    thread_counts.list_high += high;
+    thread_counts.reached += instructions;
 }
 
 static void uncount_rest_of_block(void) {
-    if (thread_counts.open_blocks == 1) {
-        for (UINT64 **total = &totals.items[thread_counts.next_total]; *total; total++) {
+    if (thread_counts.reached) {
+        size_t list = thread_counts.list_high * AMOUNT_LIMIT + thread_counts.list_low;
+        for (UINT64 **total = &totals.items[list + thread_counts.reached]; *total; total++) {
             --**total;
             thread_counts.executed -= keeps_clock;
         }
     }
-    thread_counts.next_total = thread_counts.open_blocks = 0;
+    thread_counts.list_low = thread_counts.list_high = thread_counts.reached = 0;
 }
 
 static const Block *block_for(BBL bbl, bool repeats) {
@@ -106,10 +109,10 @@ static const Block *block_for(BBL bbl, bool repeats) {
 static void insert_tracking(BBL bbl, const Block *block) {
     INT64 count = BBL_NumIns(bbl), first = block->first_total, index = 0;
     for (INS ins = BBL_InsHead(bbl); count > 1 && INS_Valid(ins); ins = INS_Next(ins), index++) {
-        INT64 block_step = (index == 0) - (index == count - 1);
-        INT64 total_step = block_step > 0 ? first + 1 : block_step < 0 ? -(first + index) : 1;
-        INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)track_position, IARG_UINT64, total_step,
-                       IARG_UINT64, block_step, IARG_END);
+        INT64 sign = (index == 0) - (index == count - 1);
+        INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)track_position, IARG_UINT64,
+                       sign * (first % AMOUNT_LIMIT), IARG_UINT64, sign * (first / AMOUNT_LIMIT),
+                       IARG_UINT64, sign < 0 ? -index : 1, IARG_END);
     }
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
     UINT64 *counters; /* this thread's copy of every reserved counter */
     UINT64 executed;  /* instructions so far, with all of the current block; needs `keep_clock` */
-    UINT64 next_total, open_blocks; /* private */
+    UINT64 list_low, list_high, reached; /* private: the open block, and its instructions so far */
 } ThreadCounts;
 extern __thread ThreadCounts thread_counts;
 
