@@ -33,6 +33,15 @@ __asm__(".type spin, @function\n"
         "load: nop; nop; mov (" ARGUMENT "), %al; nop; ret\n"
         ".size load, . - load\n");
 
+/* Falls through 400 functions of 100 instructions each. */
+void much_code(void);
+__asm__(".macro piece\n"
+        ".type piece\\@, @function\n"
+        "piece\\@: .rept 100; nop; .endr\n"
+        ".size piece\\@, . - piece\\@\n"
+        ".endm\n"
+        "much_code: .rept 400; piece; .endr; ret\n");
+
 WHOLE void oddly_named(void) {
     spin(100000);
     NO_TAIL_CALL;
@@ -158,6 +167,26 @@ WHOLE __attribute__((target("avx2"))) int gather(const int *table) {
     return _mm_cvtsi128_si32(_mm_mask_i32gather_epi32(mask, table, indexes, mask, sizeof *table));
 }
 
+WHOLE void *briefly(void *unused) {
+    return malloc(16);
+}
+
+/* A bit of everything that a tool might keep a record of, again and again. */
+WHOLE void long_run(long rounds) {
+    signal(SIGUSR1, handle);
+    for (volatile long i = 0; i < rounds; i++) {
+        pthread_t thread;
+        void *block = NULL;
+        if (i % 4 == 0 && !pthread_create(&thread, NULL, briefly, NULL))
+            pthread_join(thread, &block);
+        free(realloc(block, i % 1000 + 1));
+        calls();
+        raise(SIGUSR1);
+        if (!sigsetjmp(way_out, 0))
+            jump_out(0);
+    }
+}
+
 /* Says when it has begun, and never ends. */
 WHOLE void endless(void) {
     if (write(STDOUT_FILENO, "\n", 1) != 1)
@@ -176,6 +205,14 @@ int main(int argc, char **argv) {
         signals();
     else if (!strcmp(scene, "crash"))
         fault();
+    else if (!strcmp(scene, "late_crash"))
+        much_code(), fault();
+    else if (!strcmp(scene, "abort"))
+        abort();
+    else if (!strcmp(scene, "overflow"))
+        descend(-1);
+    else if (!strcmp(scene, "long"))
+        long_run(strtol(argv[2], NULL, 10));
     else if (!strcmp(scene, "coroutines"))
         coroutines();
     else if (!strcmp(scene, "threads"))

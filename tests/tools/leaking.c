@@ -143,6 +143,15 @@ static void crash(void) {
     *(void *volatile *)sink = held;
 }
 
+static void fan_out(int depth) {
+    if (depth) {
+        fan_out(depth - 1);
+        fan_out(depth - 1);
+    } else {
+        free(malloc(1));
+    }
+}
+
 int main(int argc, char **argv) {
     mallopt(M_TOP_PAD, 0);
     mallopt(M_MMAP_THRESHOLD, MAPPED_FROM);
@@ -158,6 +167,8 @@ int main(int argc, char **argv) {
         fork_and_lose();
     if (!strcmp(argv[1], "crash"))
         lose_deep_down(), crash();
+    if (!strcmp(argv[1], "many_stacks"))
+        fan_out(20), drop(malloc(1100));
     return 0;
 }
 // NOLINTEND(clang-analyzer-*)

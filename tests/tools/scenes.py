@@ -7,6 +7,11 @@ import harness
 
 HERE = Path(__file__).resolve().parent
 
+# Each tool, with options that have it write JSON about any scene to the file "out".
+EVERY_TOOL = [f"{tool} -json {'-summary' if tool == 'coverage' else '-o'} out" for tool in (
+    "calltrace -image counted", "coverage", "icount", "itrace -image counted", "leaks",
+    "memtrace -image counted", "mix", "peek -at __libc_start_main -at chdir", "profile")]
+
 
 def command(tool, *program, options=()):
     """`tool` is a name with the tool's options."""

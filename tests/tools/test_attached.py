@@ -18,13 +18,11 @@ SOURCE = scenes.HERE / "serving.c"
 
 
 class Attached(targets.TestCase):
-    flags = ()
-
     def serve(self, *flags):
         self.folder = self.scratch()
         self.program = harness.build_guest(SOURCE, "-O0", "-w", "-pthread", "-Wl,-z,now",
-                                           *self.flags, *flags)
-        self.process = self.start(self.program)
+                                           *self.FLAGS, *flags)
+        self.process = self.start(self.program, env={})
 
     def ask(self, line):
         self.process.stdin.write(line.encode())
@@ -44,7 +42,7 @@ class Attached(targets.TestCase):
         return [json.loads(each) for each in text.splitlines()]
 
     def test_leaks_knows_what_older_blocks_hold(self):
-        for flags in (), ("-static",):
+        for flags in (), ("-static-pie",):
             self.serve(*flags)
             [report] = self.json_from("leaks -error_exitcode 7", "l", status=7)
             groups = {group["bytes"]: group["stack"]["frames"] for group in report["groups"]}
@@ -101,3 +99,7 @@ class Attached(targets.TestCase):
         for tool in "icount", "itrace", "leaks":
             self.assertIn("No space left", self.visit(f"{tool} -o /dev/full", "", status=125))
         self.ends_well(self.process)
+
+
+class Attached32(Attached):
+    FLAGS = targets.I386

@@ -33,7 +33,7 @@ class Habits(scenes.TestCase):
             result = self.is_refused(scenes.command(tool, "echo", "ran"), phrase)
             self.assertEqual(result.stdout, "")
 
-    def test_a_full_disk_is_reported(self):
+    def test_a_full_disk_lets_the_program_finish(self):
         for tool in "icount", "itrace":
             result = self.is_refused(scenes.command(f"{tool} -o /dev/full", "echo", "ran"),
                                      "/dev/full", "No space left")

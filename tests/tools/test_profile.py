@@ -122,6 +122,10 @@ class Profile(scenes.TestCase):
     def test_a_crash(self):
         _, stacks = self.profile(self.guest(), "crash", status=-signal.SIGSEGV)
         self.assertEqual(stacks["fault;load"], 3)
+        functions, _ = self.profile(self.guest(), "late_crash", status=-signal.SIGSEGV)
+        self.assertEqual(functions["load"]["self"], 3)
+        self.assertEqual(sum(each["self"] for name, each in functions.items() if "piece" in name) // 100,
+                         400)
 
     def test_an_exception(self):
         _, stacks = self.profile(self.throwing_guest())

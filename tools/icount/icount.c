@@ -6,7 +6,7 @@
 #include "common/output.h"
 #include "common/ranking.h"
 
-enum { MAX_IMAGES = 1024, THREAD_ROWS = 20 };
+enum { MAX_IMAGES = 1024, THREAD_ROWS = 20, LISTED_THREADS = 10000 };
 
 typedef struct {
     UINT64 *counts;
@@ -19,7 +19,7 @@ static LiveThread live_threads[PIN_MAX_THREADS];
 static size_t threads_started;
 static LIST_OF(const char *) image_paths;
 static Ranking by_thread, by_image;
-static UINT64 total;
+static UINT64 total, of_later_threads;
 
 static FILE *out;
 static const HATPIN_KNOB *as_json;
@@ -59,7 +59,11 @@ static void collect(LiveThread *thread) {
         ranking_add(&by_image, image_paths.items[i], thread->counts[i]);
         sum += thread->counts[i];
     }
-    *LIST_ADD(&by_thread) = (Ranked){format_text("%zu (id %u)", thread->number, thread->tid), sum};
+    if (thread->number < LISTED_THREADS)
+        *LIST_ADD(&by_thread) =
+            (Ranked){format_text("%zu (id %u)", thread->number, thread->tid), sum};
+    else
+        of_later_threads += sum;
     total += sum;
     thread->counts = NULL;
 }
@@ -70,13 +74,14 @@ static void on_thread_end(THREADID thread, const CONTEXT *context, INT32 status,
 
 static void in_forked_child(THREADID thread, const CONTEXT *context, void *unused) {
     memset(live_threads, 0, sizeof live_threads);
-    by_thread.count = by_image.count = threads_started = total = 0;
+    by_thread.count = by_image.count = threads_started = total = of_later_threads = 0;
     on_thread_start(thread, NULL, 0, NULL);
 }
 
 static void report(void) {
     for (THREADID thread = 0; thread < PIN_MAX_THREADS; thread++)
         collect(&live_threads[thread]);
+    ranking_add(&by_thread, "[later threads]", of_later_threads);
     if (as_json->value.integer) {
         Json json = {.out = out};
         json_begin_report(&json);

@@ -118,7 +118,7 @@ static RARE void watch_return(Frame *frame) {
 /* When a thread ends, glibc passes its cache, and the freed blocks in it, to free. Without symbols
  * that shows as a stack that has nothing but the allocator's library. */
 static bool is_housekeeping(const Stack *stack) {
-    bool is_all_library = true;
+    bool is_all_library = true; /* also without frames, when nothing can be told */
     for (unsigned i = 0; i < stack->depth && is_all_library; i++)
         is_all_library = is_in_allocator_image(stack->frames[i]->address) &&
                          !IMG_IsMainExecutable(stack->frames[i]->image);

@@ -13,7 +13,8 @@
 
 enum { FRAME_CHAINS = 1 << 16, FEWEST_SLOTS = 1024, };
 /* These bound the memory. The last ids are for stacks of one frame. */
-enum { IDS = 1 << STACK_ID_BITS, DEEP_IDS = IDS - IDS / 8, MOST_KEPT_FRAMES = 1 << 24 };
+enum { IDS = 1 << STACK_ID_BITS, DEEP_IDS = IDS - IDS / 8, NO_MORE_IDS = IDS - 1 };
+enum { MOST_KEPT_FRAMES = 1 << 24 };
 
 /* A slot holds a stack's id below the high bits of its hash. Its place comes from the low bits. */
 typedef struct {
@@ -175,10 +176,9 @@ static RARE StackId add_stack(const char *allocator, Frame *first, ADDRINT stack
         hash = hash_with(hash, walked[depth++] = walk.frame);
     while (depth < wanted_depth && !is_full() && walk_to_caller(&walk));
     StackId id = id_for(hash);
-    if (!id && last_id == IDS - 1)
-        tool_fail("the program allocates in over %s places; check a part of it",
-                  grouped(IDS - DEEP_IDS).text);
-    if (!id) {
+    if (!id && last_id == NO_MORE_IDS - 1) {
+        id = NO_MORE_IDS;
+    } else if (!id) {
         Stack *stack = allocate(1, sizeof *stack + depth * sizeof *walked);
         *stack = (Stack){allocator, hash, depth};
         memcpy(stack->frames, walked, depth * sizeof *walked);
@@ -210,7 +210,8 @@ StackId stack_from(const char *allocator, Walk start) {
 }
 
 const Stack *stack_by_id(StackId id) {
-    return stacks[id];
+    static const Stack unknown = {.allocator = "[too many stacks to keep]"};
+    return id == NO_MORE_IDS ? &unknown : stacks[id];
 }
 
 unsigned stack_shown_depth(const Stack *stack) {
@@ -222,7 +223,7 @@ unsigned stack_shown_depth(const Stack *stack) {
 
 void stacks_check_count(void) {
     if (is_full())
-        tool_warn("after %s call stacks, new ones kept only one caller; give a lower -depth",
+        tool_warn("after %s call stacks, new ones kept one caller at most; give a lower -depth",
                   grouped(last_id < DEEP_IDS ? last_id : DEEP_IDS).text);
 }
 
