@@ -5,8 +5,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* The engine runs an analysis routine without saving the vector registers as long as it is short and
- * calls no library. So a HOT routine takes in all that it calls, but for what is RARE. */
+/* The engine runs an analysis routine without saving the vector registers as long as it is short
+ * and calls no library. So a HOT routine takes in all that it calls, but for what is RARE. */
 #define HOT __attribute__((flatten))
 #define RARE __attribute__((noinline, cold))
 

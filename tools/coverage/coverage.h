@@ -26,7 +26,7 @@ typedef LIST_OF(SourceItem) SourceItems;
 typedef struct {
     const char *path;
     ADDRINT start, size, entry, code_bytes;
-    Map blocks; /* by offset and size */
+    Map blocks;                  /* by offset and size */
     LIST_OF(Block *) unfinished; /* those with lines that may not be whole yet */
     SourceItems source;
 } Module;

@@ -148,8 +148,10 @@ static void report(void) {
         write_drcov();
     SourceTotals source = lcov ? source_write_lcov(lcov) : (SourceTotals){0};
     (json->value.integer ? write_json : write_table)(source);
+    if (PIN_GetPid() != tool.first_pid)
+        return;
     if (!modules.count)
-        tool_warn("no image matches -image; run without it to see their names");
+        tool_warn("no image matches -image in this process; run without it to see their names");
     else if (lcov && !source.lines)
         tool_warn("found no source lines; compile with -g, or name a library with -image");
 }

@@ -92,7 +92,9 @@ static void on_context_change(THREADID thread, CONTEXT_CHANGE_REASON reason, con
 }
 
 UINT16 size_that_ran(const Block *block) {
-    return !block->has_run ? 0 : block->cut_size && !block->is_whole ? block->cut_size : block->size;
+    return !block->has_run                       ? 0
+           : block->cut_size && !block->is_whole ? block->cut_size
+                                                 : block->size;
 }
 
 UINT8 *bytes_that_ran(const Module *module) {

@@ -26,8 +26,8 @@ typedef struct {
 
 typedef struct {
     ADDRINT number, arguments[4]; /* of its system call */
-    ADDRINT result_place; /* where that call stores its result, or 0 */
-    ADDRINT stack_at_exit; /* where it called exit */
+    ADDRINT result_place;         /* where that call stores its result, or 0 */
+    ADDRINT stack_at_exit;        /* where it called exit */
     bool moves_root;
 } ThreadNotes;
 

@@ -29,8 +29,8 @@ static const Block *block_holding(ADDRINT address) {
     return address < end_of(block) ? block : NULL;
 }
 
-/* glibc aligns the heap of a thread's arena, and starts it with a pointer to the arena right behind.
- * Only an attach makes roots of those. */
+/* glibc aligns the heap of a thread's arena, and starts it with a pointer to the arena right
+ * behind. Only an attach makes roots of those. */
 static bool is_in_thread_arena(ADDRINT origin) {
     enum { HEAP_ALIGNMENT = 1 << 20, HEADER_BYTES = 64, ARENA_WORDS = 275 };
     ADDRINT heap = origin - origin % HEAP_ALIGNMENT, arena = 0;
@@ -80,7 +80,8 @@ static void read_waiting_blocks(void) {
         if (scan.source != FATE_LOST)
             scan.source = scan.verdicts[index].fate;
         const Block *block = &scan.blocks[index];
-        pages_visit((Pages){.start = block->start, .end = end_of(block), .is_shared = true}, read_words);
+        pages_visit((Pages){.start = block->start, .end = end_of(block), .is_shared = true},
+                    read_words);
     }
 }
 

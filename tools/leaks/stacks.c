@@ -11,7 +11,10 @@
 #include "common/names.h"
 #include "common/text.h"
 
-enum { FRAME_CHAINS = 1 << 16, FEWEST_SLOTS = 1024, };
+enum {
+    FRAME_CHAINS = 1 << 16,
+    FEWEST_SLOTS = 1024,
+};
 /* These bound the memory. The last ids are for stacks of one frame. */
 enum { IDS = 1 << STACK_ID_BITS, DEEP_IDS = IDS - IDS / 8, NO_MORE_IDS = IDS - 1 };
 enum { MOST_KEPT_FRAMES = 1 << 24 };

@@ -151,7 +151,8 @@ void write_flame_graph(FILE *out, const Node *root) {
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
             "font-family=\"monospace\" font-size=\"11\">\n"
-            "<style>g{cursor:pointer} g rect{stroke:#fff;stroke-width:.4} g:hover rect{stroke:#000}</style>\n"
+            "<style>g{cursor:pointer} g rect{stroke:#fff;stroke-width:.4} g:hover "
+            "rect{stroke:#000}</style>\n"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
             "<text x=\"%d\" y=\"26\" font-size=\"16\">%s instructions in ",
             WIDTH, bottom + MARGIN, MARGIN, grouped(root->inclusive).text);

@@ -242,7 +242,8 @@ static void instrument_iret(INS ins, const Line *site) {
                    IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
 }
 
-/* The first entry of a PLT with lazy binding pushes a word from memory, and jumps to the resolver. */
+/* The first entry of a PLT with lazy binding pushes a word from memory, and jumps to the resolver.
+ */
 static bool leads_to_resolver(INS jump, const Procedure *procedure) {
     INS before = INS_Prev(jump);
     return procedure->hands_over && !INS_IsDirectControlFlow(jump) && INS_Valid(before) &&
@@ -268,7 +269,8 @@ static void instrument_jump(INS ins, const Procedure *procedure) {
     AFUNPTR leave = leads_to_resolver(ins, procedure) ? (AFUNPTR)enter_resolver
                     : procedure->hands_over           ? (AFUNPTR)hand_over
                                                       : (AFUNPTR)jump_to;
-    INS_InsertThenCall(ins, point, leave, IARG_PTR, site, IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_STACK_PTR, IARG_END);
+    INS_InsertThenCall(ins, point, leave, IARG_PTR, site, IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE,
+                       REG_STACK_PTR, IARG_END);
 }
 
 static void on_trace(TRACE trace, void *unused) {
