@@ -41,6 +41,10 @@ MemoryAccess memory_operand_of(const Decoded *decoded, int index, GuestAddress a
         .read = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
         .written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
     };
+    /* Outside 64-bit code, iret at one privilege level pops no stack pointer and segment. */
+    if (access.wraps &&
+        (info->mnemonic == ZYDIS_MNEMONIC_IRET || info->mnemonic == ZYDIS_MNEMONIC_IRETD))
+        access.size = 3 * info->operand_width / 8;
     if (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP) {
         access.displacement += (int64_t)(address + info->length);
     } else if (on_stack) {

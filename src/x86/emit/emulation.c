@@ -53,6 +53,13 @@ static void emit_emulated_taken_edge(Emitter *e) {
     emit_exit(e, exit);
 }
 
+static void emit_next_iteration(Emitter *e) {
+    e->repeats_again = true;
+    emit_requests(e, POINT_AFTER);
+    e->repeats_again = false;
+    emit_link(e, key_for(e, e->step->address, ENTRY_REPEAT));
+}
+
 void emit_emulated_control_flow(Emitter *e) {
     const Step *step = e->step;
     bool may_go_on = step->flow == FLOW_BRANCH || step->flow == FLOW_REPEAT;
@@ -62,7 +69,10 @@ void emit_emulated_control_flow(Emitter *e) {
         clobber_flags(e);
         emit_alu_constant(e->a, ALU_CMP, CPU_SLOT(branch_target), (int32_t)next_address(step), 4);
         Aside taken = aside_begin(e, IF_NOT_EQUAL);
-        emit_emulated_taken_edge(e);
+        if (step->flow == FLOW_REPEAT)
+            emit_next_iteration(e);
+        else
+            emit_emulated_taken_edge(e);
         aside_end(e, taken);
     } else if (step->requests[POINT_TAKEN]) {
         e->unused = 0; /* the target may be 64-bit code */

@@ -86,15 +86,14 @@ static void emit_pusha(Emitter *e) {
     emit_narrow_stack_move(e, -WORD * SAVED_BY_PUSHA);
 }
 
-/* Both ends are read before any register changes, so that a fault leaves them all. */
+/* In the order of the processor, so that a fault has the same address and partial result. */
 static void emit_popa(Emitter *e) {
-    Gpr last = take_temporary(e);
+    restore(e, GPR_BIT(SAVED_BY_PUSHA) - 1);
+    Gpr skipped = take_temporary(e);
     mark(e, MARK_GUEST);
-    emit_load_extended(e->a, last, narrow_stack_slot(0), WORD);
-    for (int gpr = 0; gpr < X86_RDI; gpr++)
-        if (gpr != X86_RSP)
-            emit_load_extended(e->a, gpr, narrow_stack_slot(WORD * (X86_RDI - gpr)), WORD);
-    emit_move(e->a, X86_RDI, last);
+    for (int gpr = X86_RDI; gpr >= 0; gpr--)
+        emit_load_extended(e->a, gpr == X86_RSP ? skipped : (Gpr)gpr,
+                           narrow_stack_slot(WORD * (X86_RDI - gpr)), WORD);
     emit_narrow_stack_move(e, WORD * SAVED_BY_PUSHA);
 }
 
