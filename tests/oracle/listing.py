@@ -8,16 +8,15 @@ from dataclasses import dataclass
 
 import harness
 
-WORD = (1 << 64) - 1
-PREFIXES = {"rep", "repz", "repnz", "lock", "bnd", "notrack", "addr32", "cs", "ds", "fs", "gs"}
+PREFIXES = {"rep", "repz", "repnz", "lock", "bnd", "notrack", "addr16", "addr32", "cs", "ds", "fs",
+            "gs"}
 SIZES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "FWORD": 6, "QWORD": 8, "TBYTE": 10, "XMMWORD": 16,
          "OWORD": 16}
 STRINGS = {"movs", "stos", "lods", "cmps", "scas"}
 FIRST_OPERAND_IS_ONLY_READ = {"cmp", "bt", "mul", "push", "call", "jmp", "cmps", "xlat", "fild"}
-# The offset from rsp and the size of what an instruction pushes or pops.
-STACK_ACCESSES = {"push": (-8, 8), "pushf": (-8, 8), "call": (-8, 8), "enter": (-8, 8),
-                  "pop": (0, 8), "popf": (0, 8), "ret": (0, 8), "retf": (0, 8), "retfq": (0, 16),
-                  "iretq": (0, 40)}
+# How many items an instruction pops, or pushes if negative.
+STACK_ITEMS = {"push": -1, "pushf": -1, "call": -1, "enter": -1, "pusha": -8, "pop": 1, "popf": 1,
+               "ret": 1, "popa": 8, "iret": 3, "iretq": 5}
 MEMORY_OPERAND = re.compile(r"(?:(\w+) PTR )?(?:(\ws):)?(?:\[(.*)\]|(?<=:)(0x\w+))")
 
 
@@ -48,6 +47,7 @@ class Instruction:
     address: int
     size: int
     text: str
+    word: int  # the program's, in bytes
 
     def __post_init__(self):
         words = self.text.split()
@@ -58,6 +58,7 @@ class Instruction:
         self.operands = " ".join(words[1:]).split(",")
         self.end = self.address + self.size
         self.repeats = self.mnemonic in STRINGS and any("rep" in word for word in self.prefixes)
+        self.is_system_call = self.mnemonic in ("syscall", "int")
         self.always_leaves = self.mnemonic.startswith(("jmp", "call", "ret", "iret"))
         self.is_branch = self.mnemonic.startswith(("j", "loop")) and not self.always_leaves
 
@@ -87,24 +88,30 @@ class Instruction:
                 size = SIZES.get(size_name) or register(self.operands[1 - position], state)[1]
                 address = self._sum(terms or absolute, state) + self._extra_offset(size, state)
                 written = position == 0 and self.mnemonic not in FIRST_OPERAND_IS_ONLY_READ
-                found.append(((address + state.get(f"{segment}_base", 0)) & WORD, size, written))
+                address += state.get(f"{segment}_base", 0)
+                found.append((address % (1 << 8 * self.word), size, written))
         return found
 
     def _stack_accesses(self, state):
         if self.mnemonic == "leave":
-            return [(state["rbp"], 8, False)]
-        if self.mnemonic not in STACK_ACCESSES:
-            return []
-        offset, size = STACK_ACCESSES[self.mnemonic]
-        if re.fullmatch("[a-d]x", self.operands[0]):
-            offset, size = offset // 4, 2
-        return [(state["rsp"] + offset, size, offset < 0)]
+            return [(state["rbp"], self.word, False)]
+        size = self._stack_bytes()
+        return [(state["rsp"] + min(size, 0), abs(size), size < 0)] if size else []
+
+    def _stack_bytes(self):
+        name, operand = self.mnemonic, self.operands[0]
+        if name == "retfq":
+            return 16
+        if name == "retf" or name == "call" and re.match(r"FWORD|0x\w+:", operand):
+            return 8 if name == "retf" else -8
+        is_short = name.endswith("w") or re.fullmatch("[a-d]x|WORD .*", operand)
+        return STACK_ITEMS.get(name.removesuffix("w"), 0) * (2 if is_short else self.word)
 
     def _sum(self, terms, state):
-        state = {**state, "rip": self.end, "riz": 0}
+        state = {**state, "rip": self.end, "riz": 0, "eiz": 0}
         if self.mnemonic == "pop":
-            state["rsp"] += 8
-        total, address_size = 0, 8
+            state["rsp"] += self._stack_bytes()
+        total, address_size = 0, self.word
         for sign, term, scale in re.findall(r"([+-]?)(\w+)(?:\*(\d))?", terms):
             if term.startswith("0x"):
                 value = int(term, 16)
@@ -126,8 +133,10 @@ class Instruction:
 def disassemble(program, entry):
     """The instructions by address, for a program whose first one is loaded at `entry`."""
     command = ["objdump", "-d", "-M", "intel", "--insn-width=15", program]
-    linked_entry = int.from_bytes(program.read_bytes()[24:32], "little")
+    header = program.read_bytes()
+    word = 4 * header[4]
+    linked_entry = int.from_bytes(header[24:24 + word], "little")
     text = harness.run([*command, f"--adjust-vma={entry - linked_entry}"]).stdout
     lines = re.findall(r"^ *(\w+):\t([\w ]+)\t([^#<\n]+)", text, re.MULTILINE)
-    return {int(address, 16): Instruction(int(address, 16), len(code.split()), words.strip())
+    return {int(address, 16): Instruction(int(address, 16), len(code.split()), words.strip(), word)
             for address, code, words in lines}

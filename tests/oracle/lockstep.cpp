@@ -23,7 +23,7 @@ enum { DIFFERENCE_STATUS = 99, VDSO_BYTES = 1 << 14, X87_AND_SSE = 3, AVX = 4 };
 using Field = unsigned long long user_regs_struct::*;
 #define WORD(reg, field)                                                                           \
     { reg, &user_regs_struct::field }
-static const std::pair<REG, Field> words[] = {
+static std::vector<std::pair<REG, Field>> words = {
     WORD(REG_RIP, rip),
     WORD(REG_RAX, rax),
     WORD(REG_RCX, rcx),
@@ -33,18 +33,28 @@ static const std::pair<REG, Field> words[] = {
     WORD(REG_RBP, rbp),
     WORD(REG_RSI, rsi),
     WORD(REG_RDI, rdi),
-    WORD(REG_R8, r8),
-    WORD(REG_R9, r9),
-    WORD(REG_R10, r10),
-    WORD(REG_R11, r11),
-    WORD(REG_R12, r12),
-    WORD(REG_R13, r13),
-    WORD(REG_R14, r14),
-    WORD(REG_R15, r15),
     WORD(REG_RFLAGS, eflags),
     WORD(REG_SEG_FS_BASE, fs_base),
     WORD(REG_SEG_GS_BASE, gs_base),
 };
+
+static const std::pair<REG, Field> wide_words[] = {
+    WORD(REG_R8, r8),   WORD(REG_R9, r9),   WORD(REG_R10, r10), WORD(REG_R11, r11),
+    WORD(REG_R12, r12), WORD(REG_R13, r13), WORD(REG_R14, r14), WORD(REG_R15, r15),
+};
+/* The code segment also puts the copy in 32-bit mode. */
+static const std::pair<REG, Field> narrow_words[] = {
+    WORD(REG_SEG_CS, cs), WORD(REG_SEG_SS, ss), WORD(REG_SEG_DS, ds),
+    WORD(REG_SEG_ES, es), WORD(REG_SEG_FS, fs), WORD(REG_SEG_GS, gs),
+};
+
+static bool is_narrow() {
+    return HATPIN_PointerSize() == 4;
+}
+
+static int vector_count() {
+    return is_narrow() ? 8 : 16;
+}
 
 /* The instructions from one comparison up to the next. */
 struct Stretch {
@@ -107,7 +117,7 @@ static void compare_words(const CONTEXT *context) {
 static void compare_vectors(const CONTEXT *context) {
     const Vectors &native = twin.vectors();
     user_fpregs_struct legacy = legacy_of(context);
-    for (int n = 0; n < 16; n++) {
+    for (int n = 0; n < vector_count(); n++) {
         std::vector<UINT8> translated = vector_of(context, n);
         UINT8 whole[32];
         memcpy(whole, &native.legacy.xmm_space[4 * n], 16);
@@ -134,7 +144,7 @@ static void start_twin(const CONTEXT *context) {
     Vectors &vectors = twin.vectors();
     user_fpregs_struct legacy = legacy_of(context);
     memcpy(&vectors.legacy, &legacy, offsetof(user_fpregs_struct, padding));
-    for (int n = 0; n < 16; n++)
+    for (int n = 0; n < vector_count(); n++)
         memcpy(vectors.ymm_upper[n], &vector_of(context, n)[16], 16);
     vectors.components |= X87_AND_SSE | (__builtin_cpu_supports("avx") ? AVX : 0);
     twin.store_vectors();
@@ -227,9 +237,11 @@ static void on_fini(INT32, void *) {
 static void on_system_call(THREADID, CONTEXT *context, SYSCALL_STANDARD standard, void *) {
     ADDRINT number = PIN_GetSyscallNumber(context, standard);
     ADDRINT flags = PIN_GetSyscallArgument(context, standard, 0);
+    enum { I386_CLONE = 120, I386_VFORK = 190 }; /* clone3 has one number for both */
     if (number == SYS_clone3)
         PIN_SafeCopy(&flags, reinterpret_cast<void *>(flags), sizeof flags);
-    if (number == SYS_vfork || ((number == SYS_clone || number == SYS_clone3) && flags & CLONE_VM))
+    bool clones = number == SYS_clone3 || number == (is_narrow() ? I386_CLONE : SYS_clone);
+    if (number == (is_narrow() ? I386_VFORK : SYS_vfork) || (clones && flags & CLONE_VM))
         memory_is_shared = true;
 }
 
@@ -238,6 +250,11 @@ int main(int argc, char **argv) {
         fputs(KNOB_BASE::StringKnobSummary().c_str(), stderr);
         return 1;
     }
+    HATPIN_ServeBothWordSizes();
+    if (is_narrow())
+        words.insert(words.end(), std::begin(narrow_words), std::end(narrow_words));
+    else
+        words.insert(words.end(), std::begin(wide_words), std::end(wide_words));
     TRACE_AddInstrumentFunction(on_trace, nullptr);
     PIN_AddSyscallEntryFunction(on_system_call, nullptr);
     PIN_AddContextChangeFunction(on_context_change, nullptr);

@@ -9,10 +9,10 @@ int main(int argc, char **argv) {
     if (madvise(page, 4096, strcmp(argv[1], "signal") == 0 ? MADV_DONTFORK : MADV_WIPEONFORK))
         return 1;
     if (strcmp(argv[1], "xmm5") == 0)
-        __asm__ volatile("movq %0, %%xmm5" : : "m"(*page) : "xmm5");
+        __asm__ volatile("movd %0, %%xmm5" : : "m"(*page) : "xmm5");
     else if (strcmp(argv[1], "rflags") == 0)
-        __asm__ volatile("cmpq $0, %0; jmp 1f; 1:" : : "m"(*page) : "cc");
+        __asm__ volatile("cmpl $0, %0; jmp 1f; 1:" : : "m"(*page) : "cc");
     else
-        __asm__ volatile("mov %0, %%r11" : : "m"(*page) : "r11");
+        __asm__ volatile("mov %0, %%esi" : : "m"(*page) : "esi");
     return 0;
 }

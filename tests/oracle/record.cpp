@@ -3,6 +3,8 @@
  * Views are apart because each leaves the engine different registers and flags to borrow. */
 #include "pin.H"
 
+#include <array>
+
 static KNOB<std::string> view(KNOB_MODE_WRITEONCE, "pintool", "view", "", "what to record");
 static KNOB<std::string> output(KNOB_MODE_WRITEONCE, "pintool", "o", "events", "where to write");
 
@@ -10,19 +12,29 @@ static KNOB<std::string> output(KNOB_MODE_WRITEONCE, "pintool", "o", "events", "
 enum Kind { TOTAL, PC, REGISTERS, ACCESS, REPEAT, BRANCH, AFTER, TAKEN, SYSCALL };
 
 struct Event {
-    ADDRINT kind, values[5];
+    UINT64 kind, values[5];
 };
 
 static Event events[1 << 18];
 static Event *next_event = events;
 static UINT64 total;
 
-static const REG registers[][5] = {
-    {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP},
-    {REG_RBP, REG_RSI, REG_RDI, REG_R8, REG_R9},
-    {REG_R10, REG_R11, REG_R12, REG_R13, REG_R14},
-    {REG_R15, REG_RFLAGS, REG_RIP, REG_SEG_FS_BASE, REG_SEG_GS_BASE},
+using Row = std::array<REG, 5>;
+static std::vector<Row> registers = {
+    {REG_GAX, REG_GCX, REG_GDX, REG_GBX, REG_STACK_PTR},
+    {REG_GBP, REG_GSI, REG_GDI, REG_GFLAGS, REG_INST_PTR},
 };
+
+static void choose_more_registers() {
+    if (HATPIN_PointerSize() == 4)
+        registers.push_back({REG_SEG_CS, REG_SEG_DS, REG_SEG_GS, REG_SEG_FS_BASE, REG_SEG_GS_BASE});
+#ifndef TARGET_IA32
+    if (HATPIN_PointerSize() == 8) {
+        registers.push_back({REG_R8, REG_R9, REG_R10, REG_R11, REG_R12});
+        registers.push_back({REG_R13, REG_R14, REG_R15, REG_SEG_FS_BASE, REG_SEG_GS_BASE});
+    }
+#endif
+}
 
 static void record(UINT32 kind, ADDRINT a, ADDRINT b, ADDRINT c, ADDRINT d, ADDRINT e) {
     *next_event++ = {kind, {a, b, c, d, e}};
@@ -45,7 +57,7 @@ static void record_branch(ADDRINT pc, BOOL taken, ADDRINT target) {
 }
 
 static void record_context(const CONTEXT *context) {
-    for (const REG *row : registers) {
+    for (const Row &row : registers) {
         next_event->kind = REGISTERS;
         for (int i = 0; i < 5; i++)
             next_event->values[i] = PIN_GetContextReg(context, row[i]);
@@ -62,7 +74,7 @@ static void count_many(UINT32 count) {
 }
 
 static void insert_registers(INS ins) {
-    for (const REG *row : registers)
+    for (const Row &row : registers)
         INS_InsertCall(ins, IPOINT_BEFORE, AFUNPTR(record), IARG_UINT32, REGISTERS, IARG_REG_VALUE,
                        row[0], IARG_REG_VALUE, row[1], IARG_REG_VALUE, row[2], IARG_REG_VALUE,
                        row[3], IARG_REG_VALUE, row[4], IARG_END);
@@ -90,12 +102,12 @@ static void insert_edges(INS ins) {
                        IARG_SYSARG_VALUE, 5, IARG_END);
     if (INS_IsValidForIpointAfter(ins))
         INS_InsertCall(ins, IPOINT_AFTER, AFUNPTR(record), IARG_UINT32, AFTER, IARG_INST_PTR,
-                       IARG_REG_VALUE, REG_RAX, IARG_REG_VALUE, REG_RCX, IARG_REG_VALUE, REG_RSP,
-                       IARG_REG_VALUE, REG_RFLAGS, IARG_END);
+                       IARG_REG_VALUE, REG_GAX, IARG_REG_VALUE, REG_GCX, IARG_REG_VALUE,
+                       REG_STACK_PTR, IARG_REG_VALUE, REG_GFLAGS, IARG_END);
     if (INS_IsValidForIpointTakenBranch(ins))
         INS_InsertCall(ins, IPOINT_TAKEN_BRANCH, AFUNPTR(record), IARG_UINT32, TAKEN, IARG_INST_PTR,
-                       IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_RCX, IARG_REG_VALUE, REG_RSP,
-                       IARG_REG_VALUE, REG_RFLAGS, IARG_END);
+                       IARG_BRANCH_TARGET_ADDR, IARG_REG_VALUE, REG_GCX, IARG_REG_VALUE,
+                       REG_STACK_PTR, IARG_REG_VALUE, REG_GFLAGS, IARG_END);
 }
 
 static void insert_contexts_after(INS ins) {
@@ -131,7 +143,7 @@ static void on_trace(TRACE trace, void *) {
 
 /* The first event says where the program was loaded. */
 static void on_thread_start(THREADID, CONTEXT *context, INT32, void *) {
-    record_pc(PIN_GetContextReg(context, REG_RIP));
+    record_pc(PIN_GetContextReg(context, REG_INST_PTR));
 }
 
 static void on_fini(INT32, void *) {
@@ -145,6 +157,8 @@ static void on_fini(INT32, void *) {
 int main(int argc, char **argv) {
     if (PIN_Init(argc, argv))
         return 1;
+    HATPIN_ServeBothWordSizes();
+    choose_more_registers();
     if (view.Value() == "blocks")
         TRACE_AddInstrumentFunction(on_trace, nullptr);
     else

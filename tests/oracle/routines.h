@@ -15,6 +15,14 @@
 
 using Word = ADDRINT;
 
+static bool is_narrow() {
+    return HATPIN_PointerSize() == 4;
+}
+
+static int register_count() {
+    return is_narrow() ? 8 : 16;
+}
+
 static Word digest;
 static __thread Word thread_digest;
 
@@ -250,6 +258,47 @@ __attribute__((target("avx"))) static void in_avx(Word a) {
     _mm256_zeroall();
 }
 
+/* Registers that only EVEX can name, which a routine may change without touching any other. */
+__attribute__((target("avx512bw"))) static void in_high_vectors(Word a) {
+    __asm__("vpbroadcastq %0, %%zmm17; vpaddq %%zmm17, %%zmm17, %%zmm31; vmovq %%xmm31, %0"
+            : "+r"(a)
+            :
+            : "xmm17", "xmm31");
+    note(a);
+}
+
+__attribute__((target("avx512bw"))) static void in_masks(Word a) {
+    __asm__("kmovq %0, %%k1; knotq %%k1, %%k7; kxnorw %%k0, %%k0, %%k0; kmovq %%k7, %0"
+            : "+r"(a)
+            :
+            : "k0", "k1", "k7");
+    note(a);
+}
+
+__attribute__((target("avx512bw"))) static void in_avx512(Word a) {
+    static __m512i sum;
+    sum = _mm512_mask_add_epi8(sum, a, sum, _mm512_set1_epi64(a));
+    note(sum[0] + sum[7]);
+}
+
+/* A VEX instruction clears its destination up to the widest register that the processor has. */
+__attribute__((target("avx"))) static void in_short_vex(Word a) {
+    __asm__("vmovq %0, %%xmm3; vpaddq %%xmm3, %%xmm3, %%xmm6; vmovq %%xmm6, %0"
+            : "+r"(a)
+            :
+            : "xmm3", "xmm6");
+    note(a);
+}
+
+__attribute__((target("avx512bw"))) static void rarely_in_avx512(Word a) {
+    if (a % 4 == 0) {
+        in_high_vectors(a);
+        in_masks(a);
+        in_avx512(a);
+    }
+    note(a);
+}
+
 static void in_library(Word a) {
     char text[32];
     snprintf(text, sizeof text, "%g", sin(double(a % 1000)));
@@ -262,12 +311,13 @@ static void through_pointer(Word a) {
 }
 
 static void read_context(const CONTEXT *context) {
-    for (int reg = REG_GR_BASE; reg <= REG_GR_LAST; reg++)
+    for (int reg = REG_GR_BASE; reg < REG_GR_BASE + register_count(); reg++)
         note(PIN_GetContextReg(context, REG(reg)));
     for (REG reg : {REG_RIP, REG_RFLAGS, REG_SEG_FS_BASE, REG_MXCSR})
         note(PIN_GetContextReg(context, reg));
     Word xmm[2];
-    PIN_GetContextRegval(context, REG(REG_XMM0 + digest % 16), reinterpret_cast<UINT8 *>(xmm));
+    REG vector = REG(REG_XMM0 + digest % register_count());
+    PIN_GetContextRegval(context, vector, reinterpret_cast<UINT8 *>(xmm));
     note(xmm[0] + 3 * xmm[1]);
 }
 
@@ -383,6 +433,7 @@ static const Routine routines[] = {
     ROUTINE(inline, rarely_fault, "v"),
     ROUTINE(inline, rarely_print, "v"),
     ROUTINE(inline, rarely_throw, "v"),
+    ROUTINE(inline, rarely_in_avx512, "v"),
     CONDITION(inline, is_odd, "v"),
     CONDITION(inline, high_bits_only, "v"),
     ROUTINE(copy, nested, "vv"),
@@ -390,6 +441,8 @@ static const Routine routines[] = {
     ROUTINE(copy, red_zone, "vv"),
     ROUTINE(copy, sized_frame, "v"),
     ROUTINE(copy, vector_integers, "vv"),
+    ROUTINE(copy, in_short_vex, "v"),
+    ROUTINE(copy, in_masks, "v"),
     ROUTINE(copy, switch_table, "vv"),
     ROUTINE(copy, copy_bytes, "v"),
     ROUTINE(copy, count_unoptimised, ""),
@@ -398,6 +451,10 @@ static const Routine routines[] = {
     ROUTINE(full, in_double, "vv"),
     ROUTINE(full, in_long_double, "vv"),
     ROUTINE(full, in_avx, "v"),
+    ROUTINE(full, in_short_vex, "v"),
+    ROUTINE(full, in_high_vectors, "v"),
+    ROUTINE(full, in_masks, "v"),
+    ROUTINE(full, in_avx512, "v"),
     ROUTINE(full, in_library, "v"),
     ROUTINE(full, through_pointer, "v"),
     ROUTINE(full, read_context, "c"),
@@ -407,3 +464,13 @@ static const Routine routines[] = {
     ROUTINE(restart, restart_from_saved, ""),
     {"buffer", "a buffer record", nullptr, "", false},
 };
+
+static bool can_run(const Routine &routine) {
+    for (auto function : {in_high_vectors, in_masks, in_avx512, rarely_in_avx512})
+        if (routine.function == AFUNPTR(function))
+            return __builtin_cpu_supports("avx512bw");
+    for (auto function : {in_avx, in_short_vex})
+        if (routine.function == AFUNPTR(function))
+            return __builtin_cpu_supports("avx");
+    return true;
+}

@@ -12,6 +12,7 @@
 
 OPTION(UINT64, seed, "1", "of the choices");
 OPTION(std::string, families, "counter,reader,inline,copy,full,buffer,restart", "of routines");
+OPTION(BOOL, all, "0", "use every routine of the families");
 OPTION(UINT32, percent, "40", "the chance of one more call at a point");
 OPTION(ADDRINT, from, "0", "the first address to instrument");
 OPTION(ADDRINT, to, "0x800000000000", "the first address not to instrument");
@@ -44,19 +45,23 @@ template <class Item> static Item any_of(std::initializer_list<Item> items) {
 
 static void seed_from(INS ins) {
     UINT32 bytes = 0;
-    bool has_distance = INS_IsControlFlow(ins) || INS_MemoryBaseReg(ins) == REG_RIP;
+    bool has_distance = INS_IsControlFlow(ins) || INS_MemoryBaseReg(ins) == REG_RIP ||
+                        (is_narrow() && !REG_valid(INS_MemoryBaseReg(ins)));
     PIN_SafeCopy(&bytes, reinterpret_cast<void *>(INS_Address(ins)),
                  has_distance ? 0 : std::min<size_t>(INS_Size(ins), 3));
     random_state = seed_knob.Value() * 0x100000001b3 + (Word(INS_Opcode(ins)) << 24) + bytes;
 }
 
 static REG any_whole_register() {
-    return REG(REG_GR_BASE + random_bits() % 16);
+    return REG(REG_GR_BASE + random_bits() % register_count());
 }
 
 static REG any_register() {
     if (chance(70))
         return any_whole_register();
+    if (is_narrow())
+        return any_of({REG_EAX, REG_ESP, REG_CX, REG_SP, REG_AL, REG_AH, REG_BH, REG_EFLAGS,
+                       REG_GFLAGS, REG_SEG_FS_BASE, REG_SEG_GS_BASE, tool_register});
     return any_of({REG_EAX, REG_ESP, REG_R9D, REG_CX, REG_R12W, REG_AL, REG_AH, REG_CH, REG_SIL,
                    REG_R8B, REG_RFLAGS, REG_RFLAGS, REG_SEG_FS_BASE, tool_register});
 }
@@ -69,12 +74,19 @@ static void add_constant(IARGLIST list) {
         IARGLIST_AddArguments(list, IARG_ADDRINT, random_bits(), IARG_END);
 }
 
+/* Fetching a far return's target may fault at another word than the processor would. */
+static bool has_target(INS ins, IPOINT point) {
+    bool returns_far = INS_IsFarRet(ins) || INS_IsIRet(ins);
+    return INS_IsControlFlow(ins) && point != IPOINT_AFTER &&
+           !(returns_far && point == IPOINT_BEFORE);
+}
+
 static void add_value(IARGLIST list, INS ins, IPOINT point) {
     UINT32 memory_operands = point == IPOINT_BEFORE ? INS_MemoryOperandCount(ins) : 0;
     if (memory_operands && chance(35))
         IARGLIST_AddArguments(list, IARG_MEMORYOP_EA, UINT32(random_bits() % memory_operands),
                               IARG_END);
-    else if (INS_IsControlFlow(ins) && point != IPOINT_AFTER && chance(35))
+    else if (has_target(ins, point) && chance(35))
         IARGLIST_AddArguments(list, any_of({IARG_BRANCH_TAKEN, IARG_BRANCH_TARGET_ADDR}), IARG_END);
     else if (INS_HasRealRep(ins) && point == IPOINT_BEFORE && !timer_knob.Value() && chance(25))
         IARGLIST_AddArguments(list, IARG_FIRST_REP_ITERATION, IARG_END);
@@ -191,12 +203,11 @@ static void on_trace(TRACE trace, void *) {
 /* Drops some of the routines, since a counter is only optimised while few others touch it. */
 static void choose_routines() {
     random_state = seed_knob.Value();
-    UINT32 percent = any_of({15, 50, 100});
+    UINT32 percent = all_knob.Value() ? 100 : any_of({15, 50, 100});
     while (chosen.empty())
         for (const Routine &routine : routines)
             if (families_knob.Value().find(routine.family) != std::string::npos &&
-                (routine.function != AFUNPTR(in_avx) || __builtin_cpu_supports("avx")) &&
-                chance(percent))
+                can_run(routine) && chance(percent))
                 chosen.push_back(&routine);
 }
 
@@ -232,7 +243,8 @@ static void on_system_call(THREADID, CONTEXT *context, SYSCALL_STANDARD standard
 
 /* Timer signals come at other moments in each run, so only what they cannot affect is noted. */
 static void on_system_call_exit(THREADID, CONTEXT *context, SYSCALL_STANDARD, void *) {
-    if (last_system_call != SYS_mprotect)
+    enum { I386_MPROTECT = 125 };
+    if (last_system_call != (is_narrow() ? I386_MPROTECT : SYS_mprotect))
         return;
     read_in_callback();
     overlapping.half[0] = -8; /* about to wrap again; a callback may write a counter too */
@@ -260,6 +272,7 @@ static void on_fini(INT32, void *) {
 int main(int argc, char **argv) {
     if (PIN_Init(argc, argv))
         return 1;
+    HATPIN_ServeBothWordSizes();
     choose_routines();
     tool_register = PIN_ClaimToolRegister();
     buffer = PIN_DefineTraceBuffer(sizeof(Record), 1, on_full_buffer, nullptr);

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 TRACE_ME, PEEK_DATA, POKE_DATA, SINGLE_STEP, GET_REGISTERS, SET_REGISTERS = 0, 2, 5, 9, 12, 13
 TRAP_FLAG, RESUME_FLAG = 0x100, 0x10000
-SYSCALL, PUSHF = b"\x0f\x05", b"\x9c"
+SYSCALL, PUSHF = b"\x0f\x05", (b"\x9c", b"\x66\x9c")
 MAX_STEPS = 100_000
 
 _libc = ctypes.CDLL(None, use_errno=True)

@@ -10,12 +10,21 @@ import listing
 import stepper
 
 HERE = Path(__file__).resolve().parent
-PLACEMENTS = {"low": ("-static", "-fno-pie", "-no-pie"), "high": ("-static-pie", "-fPIE")}
+AT_FIXED_PLACE = ("-static", "-fno-pie", "-no-pie")
+# The flags of a program, and those of the tool that watches it.
+BUILDS = {
+    64: {"low": (AT_FIXED_PLACE, ()), "high": (("-static-pie", "-fPIE"), ())},
+    32: {"low": (("-m32", *AT_FIXED_PLACE), ()),
+         "high": (("-m32", *AT_FIXED_PLACE, "-Wl,-Ttext-segment=0xd0000000"), ("-m32",))},
+}
 IMAGE_BYTES = 1 << 16
 
 KINDS = ("total", "pc", "registers", "access", "repeat", "branch", "after", "taken", "syscall")
-REGISTERS = ("rax rcx rdx rbx rsp", "rbp rsi rdi r8 r9", "r10 r11 r12 r13 r14",
-             "r15 flags rip fs_base gs_base")
+# By the bytes in a word. ptrace gives a 32-bit program's registers under their 64-bit names.
+REGISTERS = {8: ("rax rcx rdx rbx rsp", "rbp rsi rdi flags rip", "r8 r9 r10 r11 r12",
+                 "r13 r14 r15 fs_base gs_base"),
+             4: ("rax rcx rdx rbx rsp", "rbp rsi rdi flags rip", "cs ds gs fs_base gs_base")}
+SYSTEM_CALL_REGISTERS = {8: "rip rax rdi r10 r9", 4: "rip rax rbx rsi rbp"}
 ANY = None
 
 Step = namedtuple("Step", "instruction previous state following")
@@ -25,8 +34,8 @@ def pick(state, names):
     return [state[name] for name in names.split()]
 
 
-def registers(state):
-    return [("registers", *pick(state, names)) for names in REGISTERS]
+def registers(step, state):
+    return [("registers", *pick(state, names)) for names in REGISTERS[step.instruction.word]]
 
 
 def accesses(step):
@@ -37,8 +46,8 @@ def accesses(step):
 def edges(step):
     instruction, previous, state, following = step
     pc = state["rip"]
-    if instruction.mnemonic == "syscall":
-        return [("syscall", *pick(state, "rip rax rdi r10 r9"))]
+    if instruction.is_system_call:
+        return [("syscall", *pick(state, SYSTEM_CALL_REGISTERS[instruction.word]))]
     events = []
     if instruction.repeats:
         executing = instruction.is_executing(state)
@@ -54,18 +63,18 @@ def edges(step):
 
 
 def contexts_after(step):
-    if step.instruction.mnemonic == "syscall":
+    if step.instruction.is_system_call:
         return []
     # Between the iterations of a rep instruction Pin does not say which address comes next.
     repeating = step.instruction.repeats and step.following["rip"] == step.state["rip"]
-    return registers({**step.following, "rip": ANY} if repeating else step.following)
+    return registers(step, {**step.following, "rip": ANY} if repeating else step.following)
 
 
 # For each view of record.cpp, the events of one step.
 VIEWS = {
     "pcs": lambda step: [("pc", step.state["rip"])],
-    "registers": lambda step: registers(step.state),
-    "contexts": lambda step: registers(step.state),
+    "registers": lambda step: registers(step, step.state),
+    "contexts": lambda step: registers(step, step.state),
     "contexts_after": contexts_after,
     "accesses": accesses,
     "edges": edges,
@@ -75,6 +84,9 @@ VIEWS = {
 def steps_of(program, states):
     instructions = listing.disassemble(program, states[0]["rip"])
     states[0]["rsp"] = ANY  # the kernel chooses it at random
+    if instructions[states[0]["rip"]].word == 4:
+        for state in states:  # the kernel extends the sign of a system call's result
+            state["rax"] &= 0xffffffff
     steps = [Step(instructions[state["rip"]], previous, state, following) for
              previous, state, following in zip([{}, *states], states, [*states[1:], {}])]
     for instruction, previous, state, _ in steps:
@@ -97,23 +109,24 @@ def show(event):
 
 
 class SingleStep(harness.TestCase):
-    def check_program(self, name):
-        for placement, flags in PLACEMENTS.items():
+    def check_program(self, name, bits):
+        for placement, (flags, tool_flags) in BUILDS[bits].items():
+            tool = harness.build_tool(HERE / "record.cpp", *tool_flags)
             program = harness.build_guest(HERE / "programs" / name, "-nostdlib", *flags)
             native = stepper.single_step(program)
             steps = steps_of(program, native.states)
             for view, inline in itertools.product(["count", "blocks", *VIEWS], "10"):
                 with self.subTest(placement=placement, view=view, inline=inline):
-                    events = self.record(program, native, view, inline)
+                    events = self.record(tool, program, native, view, inline)
                     if view in VIEWS:
                         self.check_events(events, steps, VIEWS[view])
                     else:
                         self.assertEqual(events, [("total", len(steps), 0, 0, 0, 0)])
 
-    def record(self, program, native, view, inline):
+    def record(self, tool, program, native, view, inline):
         output = self.scratch() / "events"
         result = harness.run(harness.under_hatpin(
-            program, options=["-inline", inline], tool=harness.build_tool(HERE / "record.cpp"),
+            program, options=["-inline", inline], tool=tool,
             tool_options=["-view", view, "-o", output]))
         self.assertEqual((result.status, result.stdout_bytes), (native.status, native.stdout),
                          result)
@@ -133,16 +146,31 @@ class SingleStep(harness.TestCase):
         self.assertEqual([show(event) for event in events], [])
 
     def test_control_flow(self):
-        self.check_program("flow.S")
+        self.check_program("flow.S", 64)
+
+    def test_control_flow_of_i386(self):
+        self.check_program("flow.S", 32)
 
     def test_far_control_flow(self):
-        self.check_program("far.S")
+        self.check_program("far.S", 64)
 
     def test_string_instructions(self):
-        self.check_program("strings.S")
+        self.check_program("strings.S", 64)
+
+    def test_string_instructions_of_i386(self):
+        self.check_program("strings.S", 32)
 
     def test_memory_operands(self):
-        self.check_program("operands.S")
+        self.check_program("operands.S", 64)
+
+    def test_memory_operands_of_i386(self):
+        self.check_program("operands.S", 32)
 
     def test_system_calls(self):
-        self.check_program("syscalls.S")
+        self.check_program("syscalls.S", 64)
+
+    def test_system_calls_of_i386(self):
+        self.check_program("syscalls.S", 32)
+
+    def test_special_instructions_of_i386(self):
+        self.check_program("i386.S", 32)

@@ -1,15 +1,16 @@
 #!/usr/bin/env python3
 """Runs random sequences natively and under hatpin, compares, and shrinks what differs.
 
-A trial is one seed. The seed chooses the sequences, where they lie, whether their pages are
-writable, whether a timer interrupts them, the engine's options, and the calls that scatter.cpp
-inserts.
+A trial is one seed and a word size. The seed chooses the sequences, where they lie, whether their
+pages are writable, whether a timer interrupts them, the engine's options, and the calls that
+scatter.cpp inserts.
 """
 
 import argparse
 import dataclasses
 import itertools
 import random
+import re
 import shlex
 import struct
 import sys
@@ -22,40 +23,52 @@ sys.path.insert(0, str(HERE.parent))
 
 import harness  # noqa: E402
 import sequences  # noqa: E402
+from operands import Target  # noqa: E402
 
 SEQUENCES_PER_TRIAL = 100
 SHRINK_SECONDS = 30
 RUN_SECONDS = 30
-LOW, HIGH = 0x400000, 0x200000000000
+BASES = {64: (0x400000, 0x200000000000), 32: (0x400000, 0xd0000000)}
 SEQUENCES_OFFSET, SEQUENCES_BYTES = 0x100000, 0x1000000
-RUNNER_FLAGS = ("-c", "-fPIE", "-ffreestanding", "-fno-stack-protector", "-fno-strict-aliasing",
+RUNNER_FLAGS = ("-c", "-ffreestanding", "-fno-stack-protector", "-fno-strict-aliasing",
                 "-mgeneral-regs-only")
+WORD_SIZE_FLAGS = {64: ("-m64", "-fPIE"), 32: ("-m32", "-fno-pie")}
+EMULATIONS = {64: "elf_x86_64", 32: "elf_i386"}
 FAMILIES = ("counter", "reader", "inline", "copy", "full", "buffer", "restart")
 RARE_OPTIONS = (("-cc_memory_size", "65536"), ("-link", "0"), ("-pair_returns", "0"),
                 ("-protect_code", "0"), ("-merge", "0"))
 
-# sequence_runner.c's Outcome. Fields without a name are unused, or say where the last x87
-# instruction was, which is in the code cache.
-OUTCOME = [
-    *((name, 8) for name in "rax rcx rdx rbx rsp rbp rsi rdi".split()),
-    *((f"r{n}", 8) for n in range(8, 16)), ("flags", 8), (None, 8),
-    ("x87 control", 2), ("x87 status", 2), ("x87 tags", 1), (None, 19), ("mxcsr", 4), (None, 4),
-    *(field for n in range(8) for field in ((f"st{n}", 10), (None, 6))),
-    *((f"xmm{n}", 16) for n in range(16)), (None, 96), *((f"ymm{n} high", 16) for n in range(16)),
-    ("number of faults", 8), ("digest of faults", 8),
-    *((f"{name} at the first fault", 8) for name in
-      "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split()),
-    ("digest of data", 8), ("digest of stack", 8), ("digest below the stack pointer", 8),
-]
-OUTCOME_FORMAT = "".join(f"{size}{'s' if name else 'x'}" for name, size in OUTCOME)
-OUTCOME_NAMES = [name for name, _ in OUTCOME if name]
+REGISTERS = {64: "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15",
+             32: "eax ecx edx ebx esp ebp esi edi"}
+FRAME_REGISTERS = {64: "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip",
+                   32: "gs fs es ds edi esi ebp esp ebx edx ecx eax trap error eip cs"}
+
+
+def outcome_fields(bits):
+    """The names and sizes in sequence_runner.c's Outcome. Fields without a name are unused, or say
+    where the last x87 instruction was, which is in the code cache."""
+    word, vectors = bits // 8, bits // 4
+    facts = [*FRAME_REGISTERS[bits].split(), "the signal", "its code", "its address", "the trap",
+             "the direction flag", "mxcsr", "the digest of vectors"]
+    return [
+        *((name, word) for name in REGISTERS[bits].split()), ("flags", word), (None, 16 - word),
+        ("x87 control", 2), ("x87 status", 2), ("x87 tags", 1), (None, 19), ("mxcsr", 4), (None, 4),
+        *(field for n in range(8) for field in ((f"st{n}", 10), (None, 6))),
+        *((f"xmm{n}", 16) for n in range(vectors)),
+        *((f"ymm{n} high", 16) for n in range(vectors)), *((f"k{n}", 8) for n in range(8)),
+        *((f"zmm{n} high", 32) for n in range(vectors)),
+        *((f"zmm{n}", 64) for n in range(16, 2 * vectors)),
+        ("number of faults", 8), ("digest of faults", 8),
+        *((f"{name} at the {which} fault", 8) for which in ("first", "last") for name in facts),
+        ("digest of data", 8), ("digest of stack", 8), ("digest below the stack pointer", 8),
+    ]
 
 
 @dataclasses.dataclass
 class Trial:
     seed: int
     base: int
-    is_writable: bool
+    target: Target
     uses_timer: bool
     options: list
     tool_flags: tuple
@@ -66,27 +79,32 @@ class Trial:
         return dataclasses.replace(self, sequences=kept)
 
 
-def choose(seed, families=None, tool_flags=()):
+def choose(seed, bits, families=None, tool_flags=()):
     """The trial for a seed. Eight in a row cover each mix of place, protection and timer."""
     chance = random.Random(seed)
-    base, is_writable, uses_timer = (LOW, HIGH)[seed % 2], seed % 4 >= 2, seed % 8 >= 4
+    base, uses_timer = BASES[bits][seed % 2], seed % 8 >= 4
+    target = Target(bits, base < 1 << 32, seed % 4 >= 2, bits == 32 and seed % 3 == 0)
     options = [word for option in RARE_OPTIONS if chance.random() < 0.12 for word in option]
     any_families = ",".join(chance.sample(FAMILIES, chance.randint(1, len(FAMILIES))))
     start = base + SEQUENCES_OFFSET
     tool_options = ["-seed", seed, "-families", families or any_families,
                     "-percent", chance.choice([10, 40, 70]), "-timer", int(uses_timer),
                     "-from", start, "-to", start + SEQUENCES_BYTES]
-    return Trial(seed, base, is_writable, uses_timer, options, tuple(tool_flags), tool_options,
-                 [sequences.generate(chance.getrandbits(48), base == LOW, is_writable)
-                  for _ in range(SEQUENCES_PER_TRIAL // (4 if uses_timer else 1))])
+    # Signals take the time: the timer's, and those of the 32-bit instructions that are stepped.
+    count = SEQUENCES_PER_TRIAL // (4 if uses_timer else 1) // (2 if bits == 32 else 1)
+    return Trial(seed, base, target, uses_timer, options, tuple(tool_flags), tool_options,
+                 [sequences.generate(chance.getrandbits(48), target) for _ in range(count)])
 
 
 def build(trial, directory):
-    runner = harness.build_guest(HERE / "sequence_runner.c", *RUNNER_FLAGS, suffix=".o")
+    bits = trial.target.bits
+    runner = harness.build_guest(HERE / "sequence_runner.c", *RUNNER_FLAGS, *WORD_SIZE_FLAGS[bits],
+                                 suffix=".o")
     source, object_file, program = (directory / f"trial{suffix}" for suffix in (".s", ".o", ""))
-    source.write_text(sequences.assembly(trial.sequences, trial.is_writable, trial.uses_timer))
-    for command in (["as", source, "-o", object_file],
-                    ["ld", runner, object_file, "-o", program, f"-Ttext-segment={trial.base:#x}",
+    source.write_text(sequences.assembly(trial.sequences, trial.target, trial.uses_timer))
+    for command in (["as", f"--{bits}", source, "-o", object_file],
+                    ["ld", "-m", EMULATIONS[bits], runner, object_file, "-o", program,
+                     f"-Ttext-segment={trial.base:#x}",
                      f"--section-start=.sequences={trial.base + SEQUENCES_OFFSET:#x}",
                      "-z", "noexecstack"]):
         if (result := harness.run(command)).status:
@@ -104,15 +122,18 @@ def commands(trial, program):
             "optimised": harness.under_hatpin(program, options=trial.options, **tool)}
 
 
-def guest_difference(native, result):
+def guest_difference(bits, native, result):
     if result.status != native.status or len(result.stdout_bytes) != len(native.stdout_bytes):
         return f"status {result.status}, natively {native.status}\n{result.stderr[-1500:]}"
-    outcomes = (struct.iter_unpack(OUTCOME_FORMAT, run.stdout_bytes) for run in (native, result))
+    fields = outcome_fields(bits)
+    layout = "".join(f"{size}{'s' if name else 'x'}" for name, size in fields)
+    names = [name for name, _ in fields if name]
+    outcomes = (struct.iter_unpack(layout, run.stdout_bytes) for run in (native, result))
     for number, (wanted, seen) in enumerate(zip(*outcomes)):
         if wanted != seen:
             return "\n".join(
                 f"sequence {number}: {name} is 0x{ours[::-1].hex()}, natively 0x{real[::-1].hex()}"
-                for name, real, ours in zip(OUTCOME_NAMES, wanted, seen) if real != ours)
+                for name, real, ours in zip(names, wanted, seen) if real != ours)
     return None
 
 
@@ -137,7 +158,7 @@ def find_failure(trial, directory, modes=None):
             results[mode] = harness.run(command, timeout=RUN_SECONDS)
         except AssertionError:
             return mode, f"still running after {RUN_SECONDS} s"
-        difference = guest_difference(native, results[mode])
+        difference = guest_difference(trial.target.bits, native, results[mode])
         if not difference and mode == "optimised":
             difference = tool_difference(results["-inline 0"], results[mode])
         if difference:
@@ -175,21 +196,24 @@ def shrink(trial, fails):
 
 def report(trial, failure):
     """Shrinks a failing trial, keeps its program, and says all that is needed to repeat it."""
-    directory = harness.BUILD / "tests" / "trials" / str(trial.seed)
+    directory = harness.BUILD / "tests" / "trials" / f"{trial.target.bits}-{trial.seed}"
     directory.mkdir(parents=True, exist_ok=True)
     modes = [failure[0], "-inline 0"] if failure[0] == "optimised" else [failure[0]]
+    if named := re.match(r"sequence (\d+)", failure[1]):
+        alone = trial.only([trial.sequences[int(named[1])]])
+        trial = alone if find_failure(alone, directory, modes) else trial
     trial = shrink(trial, lambda smaller: find_failure(smaller, directory, modes))
     mode, difference = find_failure(trial, directory, modes) or failure
     command = commands(trial, directory / "trial")[mode]
     listing = [line for sequence in trial.sequences
                for line in [f"# seed {sequence.seed}", *sequences.lines_of(sequence.snippets)]]
-    return "\n".join([f"seed {trial.seed}, {mode}: {difference}", shlex.join(map(str, command)),
-                      *(f"    {line}" for line in listing[:200])])
+    return "\n".join([f"seed {trial.seed}, {trial.target.bits} bits, {mode}: {difference}",
+                      shlex.join(map(str, command)), *(f"    {line}" for line in listing[:200])])
 
 
-def check(seed, families=None, tool_flags=()):
+def check(seed, bits, families=None, tool_flags=()):
     """The report for a seed that fails, or None."""
-    trial = choose(seed, families, tool_flags)
+    trial = choose(seed, bits, families, tool_flags)
     with tempfile.TemporaryDirectory(prefix="hatpin-trial-") as directory:
         failure = find_failure(trial, Path(directory))
     return report(trial, failure) if failure else None
@@ -199,13 +223,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=random.getrandbits(30), help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many seeds to try")
+    parser.add_argument("--bits", type=int, choices=BASES, help="one word size, and not both")
     parser.add_argument("--families", help=f"of inserted calls, from {','.join(FAMILIES)}")
     parser.add_argument("--tool-flag", action="append", default=[], metavar="FLAG",
                         help="for compiling the tool, as in --tool-flag=-O0")
     arguments = parser.parse_args()
     for seed in range(arguments.seed, arguments.seed + arguments.count):
-        if text := check(seed, arguments.families, arguments.tool_flag):
-            sys.exit(text)
+        for bits in [arguments.bits] if arguments.bits else BASES:
+            if text := check(seed, bits, arguments.families, arguments.tool_flag):
+                sys.exit(text)
     print(f"{arguments.count} seeds from {arguments.seed} passed")
 
 

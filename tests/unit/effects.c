@@ -1,8 +1,9 @@
 /* The processor judges effects_of, memory_accesses_of and the corrections to Zydis.
  *
- * Every legacy and VEX opcode runs with random prefixes and operands, twice: the second state
- * differs from the first in all that the instruction is said not to read. Its memory operands are
- * steered into a small window between unmapped pages. An argument multiplies the trials. */
+ * Every legacy and VEX opcode runs as 64-bit and as 32-bit code with random prefixes and operands,
+ * twice: the second state differs from the first in all that the instruction is said not to read.
+ * Its memory operands are steered into a small window between unmapped pages. An argument
+ * multiplies the trials. */
 #include <asm/prctl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,7 +42,7 @@ typedef struct {
     State start;
 } Trial;
 
-static int rounds = 1, failures;
+static int rounds = 1, word_size, failures;
 static bool has_run[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 
 static uint64_t random_bits(void) {
@@ -68,6 +69,7 @@ static void random_state(State *state) {
     Registers *registers = &state->registers;
     *registers = (Registers){.flags = random_bits() & (ARITHMETIC_FLAGS | FLAG_DF), .pc = CODE};
     registers->fp = (struct _libc_fpstate){.cwd = 0x37f, .ftw = 0x3f, .mxcsr = 0x1f80};
+    registers->is_narrow = word_size == 4;
     randomize(registers->gpr, sizeof registers->gpr);
     randomize(registers->fp._xmm, sizeof registers->fp._xmm);
     for (int i = 0; i < 8; i++) {
@@ -108,9 +110,9 @@ static bool is_safe_to_run(const Trial *trial) {
            decoded->info.meta.branch_type != ZYDIS_BRANCH_TYPE_FAR &&
            decoded->info.meta.category != ZYDIS_CATEGORY_WAITPKG &&
            decoded->info.meta.isa_ext != ZYDIS_ISA_EXT_RTM &&
-           !IS_ONE_OF(trial, M(LFS), M(LGS), M(LSS), M(IRET), M(IRETD), M(IRETQ), M(WRFSBASE),
-                      M(WRGSBASE), M(WRPKRU), M(XRSTOR), M(XRSTOR64), M(MONITORX), M(MWAITX),
-                      M(CLZERO));
+           !IS_ONE_OF(trial, M(LFS), M(LGS), M(LSS), M(LDS), M(LES), M(IRET), M(IRETD), M(IRETQ),
+                      M(WRFSBASE), M(WRGSBASE), M(WRPKRU), M(XRSTOR), M(XRSTOR64), M(MONITORX),
+                      M(MWAITX), M(CLZERO), M(SYSENTER));
 }
 
 /* The size depends on edx:eax, or the addresses on a vector. A MemoryAccess says neither. */
@@ -147,7 +149,7 @@ static void note_xmm_operands(Trial *trial) {
 }
 
 static bool describe(Trial *trial) {
-    if (!ZYAN_SUCCESS(decode_fully(trial->bytes, LONGEST, 8, &trial->decoded)))
+    if (!ZYAN_SUCCESS(decode_fully(trial->bytes, LONGEST, word_size, &trial->decoded)))
         return false;
     trial->effects = effects_of(&trial->decoded);
     trial->access_count = memory_accesses_of(&trial->decoded, CODE, trial->accesses);
@@ -240,10 +242,11 @@ static void check_registers(const Trial *trial, const Pair *pair) {
     const Effects *effects = &trial->effects;
     bool varies = IS_ONE_OF(trial, M(RDTSC), M(RDTSCP), M(RDRAND), M(RDSEED), M(RDPID), M(RDPRU),
                             M(RDPMC), M(CPUID), M(LSL));
-    for (int i = 0; i < X86_GPR_COUNT; i++) {
+    for (int i = 0; i < 2 * word_size; i++) {
         Fate fate = fate_of(GPR_BIT(i), effects->writes, effects->kills);
         if (!varies || fate == KEPT)
-            expect(trial, all_meet_fate(pair, offsetof(Registers, gpr[i]), 8, fate), "a register");
+            expect(trial, all_meet_fate(pair, offsetof(Registers, gpr[i]), word_size, fate),
+                   "a register");
         fate = fate_of(1 << i, trial->xmm_written, trial->xmm_killed);
         expect(trial, all_meet_fate(pair, offsetof(Registers, fp._xmm[i]), 16, fate), "an xmm");
     }
@@ -338,7 +341,7 @@ static void encode(uint8_t *bytes, int map, int selector, int opcode, int modrm_
     if (map < LEGACY_MAPS) {
         if (selector)
             *bytes++ = selectors[selector];
-        if (random_bits() & 1)
+        if (word_size == 8 && random_bits() & 1)
             *bytes++ = 0x40 | random_bits() % 16;
         if (map > 0)
             *bytes++ = 0x0f;
@@ -346,7 +349,7 @@ static void encode(uint8_t *bytes, int map, int selector, int opcode, int modrm_
             *bytes++ = map == 2 ? 0x38 : 0x3a;
     } else {
         *bytes++ = 0xc4;
-        *bytes++ = (random_bits() & 0xe0) | (map - LEGACY_MAPS + 1);
+        *bytes++ = (random_bits() & 0xe0) | (word_size == 4 ? 0xc0 : 0) | (map - LEGACY_MAPS + 1);
         *bytes++ = (random_bits() & 0xfc) | (random_bits() & 1 ? 0x78 : 0) | selector;
     }
     *bytes++ = opcode;
@@ -361,11 +364,17 @@ static void map_page(GuestAddress address, int protection) {
     assert_ptr_equal(page, guest_pointer(address));
 }
 
-static void every_opcode_does_what_is_said(void **unused) {
+static int set_up(void **unused) {
     (void)unused;
     map_page(CODE, PROT_READ | PROT_WRITE | PROT_EXEC);
     map_page(DATA, PROT_READ | PROT_WRITE);
-    assert_int_equal(syscall(SYS_arch_prctl, ARCH_SET_GS, GS_BASE), 0);
+    return (int)syscall(SYS_arch_prctl, ARCH_SET_GS, GS_BASE);
+}
+
+static void every_opcode_does_what_is_said(void **size) {
+    word_size = *(int *)*size;
+    failures = 0;
+    memset(has_run, 0, sizeof has_run);
     single_step_prepare();
     static Trial trial;
     for (int n = 0; n < rounds * MAPS * SELECTORS * MODRM_CLASSES; n++) {
@@ -425,8 +434,9 @@ int main(int argc, char **argv) {
     if (argc > 1)
         rounds = (int)strtol(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_opcode_does_what_is_said),
+        cmocka_unit_test_prestate(every_opcode_does_what_is_said, &(int){8}),
+        cmocka_unit_test_prestate(every_opcode_does_what_is_said, &(int){4}),
         cmocka_unit_test(common_forms_are_described_tightly),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, set_up, NULL);
 }

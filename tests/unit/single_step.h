@@ -9,10 +9,12 @@
 #include <ucontext.h>
 
 #include "x86/machine.h"
+#include "x86/state.h"
 
 typedef struct {
     uint64_t gpr[X86_GPR_COUNT];
     uint64_t flags, pc;
+    bool is_narrow; /* whether the code is 32-bit */
     struct _libc_fpstate fp;
 } Registers;
 
@@ -37,6 +39,8 @@ static void load_context(mcontext_t *context, const Registers *registers) {
         context->gregs[context_index[gpr]] = (greg_t)registers->gpr[gpr];
     context->gregs[REG_EFL] = (greg_t)(registers->flags | FLAG_TF);
     context->gregs[REG_RIP] = (greg_t)registers->pc;
+    if (registers->is_narrow)
+        memcpy(&context->gregs[REG_CSGSFS], &(uint16_t){SELECTOR_CODE_32}, sizeof(uint16_t));
     memcpy(context->fpregs, &registers->fp, LEGACY_FP_BYTES);
     ((struct _xstate *)context->fpregs)->xstate_hdr.xstate_bv |= X87_AND_SSE;
 }
@@ -70,6 +74,7 @@ static void on_step_signal(int signal, siginfo_t *info, void *user_context) {
 
 static void single_step_prepare(void) {
     static char stack[1 << 16];
+    __asm__ volatile("mov %0, %%ds; mov %0, %%es" : : "r"(SELECTOR_DATA)); /* for 32-bit code */
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     static const int signals[] = {SIGTRAP, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
     struct sigaction action = {.sa_sigaction = on_step_signal,

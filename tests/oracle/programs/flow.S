@@ -2,22 +2,22 @@
 #include "program.inc"
 
     /* Each condition under flags that take it and flags that do not, short and near. */
-    lea rbx, [rip + flag_values]
+    lea xbx, AT(flag_values)
 next_flags:
-    set_flags [rbx]
+    set_flags [xbx]
     .irp condition, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g
     j\condition 1f
-    lea r8, [r8 + 1]
+    lea xbp, [xbp + 1]
 1:  {disp32} j\condition 2f
-    lea r9, [r9 + 1]
-2:  cmov\condition r10, [rip + data]
+    lea xsi, [xsi + 1]
+2:  cmov\condition xdx, AT(data)
     .endr
     je 1f /* taken or not, it arrives at the same place */
-1:  lea rbx, [rbx + 8]
-    cmp qword ptr [rbx], 0
+1:  lea xbx, [xbx + W]
+    cmp xword ptr [xbx], 0
     jne next_flags
 
-    /* Branches on rcx and ecx, which have only a short form. */
+    /* Branches on the count register, which have only a short form. */
     mov ecx, 3
 1:  loop 1b
     mov ecx, 5
@@ -26,16 +26,25 @@ next_flags:
     mov ecx, 4
 1:  xor eax, eax
     loope 1b
+#ifdef __x86_64__
     movabs rcx, 0x700000002
 1:  addr32 loop 1b
     .irp count, 0, 1, 0x100000000
     movabs rcx, \count
     jrcxz 1f
-    inc r8
+    inc xbp
 1:  jecxz 2f
-    inc r9
+    inc xsi
 2:
     .endr
+#else
+    .irp count, 0, 1, 0x10000
+    mov ecx, \count
+    jecxz 1f
+    inc ebp
+1:
+    .endr
+#endif
 
     /* Direct jumps, and a jump into the middle of a block that has already run. */
     jmp 1f
@@ -43,47 +52,47 @@ next_flags:
 1:  {disp32} jmp 2f
     ud2
 2:  mov edx, 3
-    add r8, r9
-3:  add r9, r8
+    add xbp, xsi
+3:  add xsi, xbp
     dec edx
     jnz 3b
 
     /* Indirect jumps and calls through each register, with the flags live across them. */
-    .irp name, rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    .irp name, ALL_REGISTERS
     stc
-    lea \name, [rip + 1f]
+    lea \name, AT(1f)
     jmp \name
     ud2
-1:  lea \name, [rip + leaf]
+1:  lea \name, AT(leaf)
     call \name
     .endr
 
     /* Through memory: rip-relative, the stack, and a table with a changing target. */
-    lea rax, [rip + leaf]
-    mov [rip + data], rax
-    call [rip + data]
-    push rax
-    call [rsp]
-    pop rax
-    call [rsp - 8] /* the call overwrites its own operand */
-    lea rax, [rip + 1f]
-    mov [rip + data], rax
-    jmp [rip + data]
-1:  lea rbx, [rip + data]
+    lea xax, AT(leaf)
+    mov AT(data), xax
+    call AT(data)
+    push xax
+    call [xsp]
+    pop xax
+    call [xsp - W] /* the call overwrites its own operand */
+    lea xax, AT(1f)
+    mov AT(data), xax
+    jmp AT(data)
+1:  lea xbx, AT(data)
     .irp way, 0, 1, 2
-    lea rax, [rip + way\way]
-    mov [rbx + 8 * \way], rax
+    lea xax, AT(way\way)
+    mov [xbx + W * \way], xax
     .endr
     mov esi, 2
     mov edi, 3
 switch:
-    jmp [rbx + 8 * rsi]
+    jmp [xbx + W * xsi]
 way0:
     mov esi, 3
     dec edi
     jz 1f
 way1:
-    inc r8
+    inc xbp
 way2:
     dec esi
     jmp switch
@@ -94,14 +103,14 @@ way2:
     push 1
     push 2
     call pop_arguments
-    lea rax, [rip + 1f]
-    push rax
+    lea xax, AT(1f)
+    push xax
     ret
 1:  call skip_two_bytes
     ud2
     call 1f
-1:  pop rax
-    mov rbp, rsp
+1:  pop xax
+    mov xbp, xsp
     call unwind
 unwound:
     call leaf
@@ -116,28 +125,28 @@ unwound:
     bnd jz 1f
     ud2
 1:  bnd call prefixed_return
-    lea rax, [rip + 1f]
-    notrack jmp rax
+    lea xax, AT(1f)
+    notrack jmp xax
 1:  endbr64
-    lea rax, [rip + leaf]
-    bnd notrack call rax
+    lea xax, AT(leaf)
+    bnd notrack call xax
     bnd jmp 1f
     ud2
 1:
     /* Instructions that end a trace without branching, and a block longer than any trace. */
-    pushfq
-    popfq
+    pushf
+    popf
     mov eax, 0x80000000
     cpuid
-    mov r8d, 1
-    mov r9d, 12345
+    mov ebp, 1
+    mov esi, 12345
     .rept 300
-    adc r8, r9
+    adc xbp, xsi
     .endr
     leave_program
 
 leaf:
-    adc r12, 0
+    adc xword ptr AT(data + 64), 0
     ret
 recurse:
     dec edi
@@ -145,16 +154,16 @@ recurse:
     call recurse
 1:  ret
 pop_arguments:
-    ret 16
+    ret 2 * W
 skip_two_bytes:
-    pop rax
-    lea rax, [rax + 2]
-    push rax
+    pop xax
+    lea xax, [xax + 2]
+    push xax
     ret
 unwind:
     call 1f
     ud2
-1:  mov rsp, rbp
+1:  mov xsp, xbp
     jmp unwound
 prefixed_return:
     call 1f
@@ -163,4 +172,4 @@ prefixed_return:
 
     .data
 flag_values:
-    .quad 0x202, 0x203, 0x206, 0x242, 0x282, 0xa02, 0xa82, 0xad7, 0
+    .dc.a 0x202, 0x203, 0x206, 0x242, 0x282, 0xa02, 0xa82, 0xad7, 0

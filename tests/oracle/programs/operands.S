@@ -3,76 +3,89 @@
 
 /* Instructions that differ in their immediates, implicit registers and encodings. */
 .macro accesses place:vararg
-    mov r9, \place
-    mov \place, r10d
+    mov xbp, \place
+    mov \place, edx
     mov ah, \place
     add \place, bh
     mov word ptr \place, 0x1234
-    imul r11, \place, 0x12345
+    imul xdx, \place, 0x12345
     cmp byte ptr \place, 5
-    adc qword ptr \place, 0x7654321
-    mul qword ptr \place
+    adc xword ptr \place, 0x7654321
+    mul xword ptr \place
     shl dword ptr \place, cl
-    lock cmpxchg \place, r12
+    lock cmpxchg \place, xbx
+#ifdef __x86_64__
     lock cmpxchg16b \place
+    imul r11, \place, 7
     xchg \place, r13
+#else
+    lock cmpxchg8b \place
+#endif
+    xchg \place, xcx
     movups xmm1, \place
     pshufd xmm2, \place, 0x1b
     movq \place, xmm2
     fild dword ptr \place
     fstp tbyte ptr \place
-    push qword ptr \place
-    pop qword ptr \place
-    mov r9, \place
+    push xword ptr \place
+    pop xword ptr \place
+    mov xbp, \place
 .endm
 
-    accesses [rip + data + 32]
-    lea rsi, [rip + data + 256]
-    mov rdi, -4
-    accesses [rsi]
-    accesses [rsi + 8 * rdi + 0x100]
-    accesses [rsp - 64]
-    .irp name, rax, rcx, rdx, rbx, rbp, r8, r12, r13, r15
-    lea \name, [rip + data]
-    mov r9, [\name]
-    mov \name, [rip + data + 8]
-    movzx r14d, byte ptr [rip + data + 3]
+    accesses AT(data + 32)
+    lea xsi, AT(data + 256)
+    mov xdi, -4
+    accesses [xsi]
+    accesses [xsi + 8 * xdi + 0x100]
+    accesses [xsp - 64]
+    .irp name, ALL_REGISTERS
+    lea \name, AT(data)
+    mov xdx, [\name]
+    mov \name, AT(data + 8)
+    movzx edx, byte ptr AT(data + 3)
     .endr
+    mov ebx, 7 /* no address may go into the arithmetic below */
     mov eax, 0
-    nop dword ptr [rax + rax]
+    nop dword ptr [xax + xax]
 
-    lea r14, [rip + data + 512]
-    system_call __NR_arch_prctl, ARCH_SET_FS, r14
-    lea r14, [rip + data + 256]
-    system_call __NR_arch_prctl, ARCH_SET_GS, r14
+    lea xdx, AT(data + 512)
+    set_segment_base fs, xdx
+    lea xdx, AT(data + 256)
+    set_segment_base gs, xdx
     .irp segment, fs, gs
-    mov rsi, -64
+    mov xsi, -64
+    mov ecx, 5
+    mov edx, 6
     mov edi, 4
     accesses \segment:[16]
     accesses \segment:[-32]
-    accesses \segment:[rsi]
-    accesses \segment:[rsi + 4 * rdi + 0x80]
-    accesses \segment:[8 * rdi]
+    accesses \segment:[xsi]
+    accesses \segment:[xsi + 4 * xdi + 0x80]
+    accesses \segment:[8 * xdi]
     accesses \segment:[esi + 0x50] /* wraps at 32 bits before the base is added */
+#ifdef __x86_64__
     movabs rax, \segment:[24]
-    lea rax, \segment:[rsi + 8] /* takes no notice of the segment */
-    lea rax, [rip + leaf]
-    mov \segment:[8], rax
+#endif
+    mov xax, \segment:[24]
+    lea xax, \segment:[xsi + 8] /* takes no notice of the segment */
+    lea xax, AT(leaf)
+    mov \segment:[8], xax
     call \segment:[8]
-    lea rax, [rip + 1f]
-    mov \segment:[rsi], rax
-    jmp \segment:[rsi]
+    lea xax, AT(1f)
+    mov \segment:[xsi], xax
+    jmp \segment:[xsi]
 1:  mov ebx, 8
     mov eax, 0x1f0
-    xlat byte ptr \segment:[rbx]
+    xlat byte ptr \segment:[xbx]
     .endr
 
     /* With a zero base the operand is the address itself. */
-    system_call __NR_arch_prctl, ARCH_SET_FS, 0
-    accesses fs:[rip + data]
-    accesses fs:[rsp - 64]
+    set_segment_base fs, 0
+    mov ecx, 5
+    accesses fs:AT(data)
+    accesses fs:[xsp - 64]
 
-#ifndef __PIE__
+#if defined __x86_64__ && !defined __PIE__
     accesses [data + 48]
     accesses [eip + data]
     lea rax, [eip + 0]
@@ -83,32 +96,32 @@
 #endif
 
     /* The stack. */
-    push rsp
-    pop rsp
+    push xsp
+    pop xsp
     push 1
     push 2
-    push qword ptr [rsp + 8]
-    pop qword ptr [rsp + 8]
-    pop qword ptr [rsp]
-    pop rax
+    push xword ptr [xsp + W]
+    pop xword ptr [xsp + W]
+    pop xword ptr [xsp]
+    pop xax
     push ax
     pop bx
-    pushfq
-    pop rcx
+    pushf
+    pop xcx
     enter 24, 0
     leave
 
     /* Bit offsets reach beyond the operand, in both directions. No address is stored there, since
      * its bits would differ from run to run. */
-    lea rbx, [rip + data + 880]
+    lea xbx, AT(data + 880)
     .irp offset, 3, 64, 1000, -1, -1000
-    mov rcx, \offset
-    bt [rbx], rcx
-    bts [rbx + 4], ecx
-    btc [rip + data + 880], cx
+    mov xcx, \offset
+    bt [xbx], xcx
+    bts [xbx + 4], ecx
+    btc AT(data + 880), cx
     .endr
-    btr qword ptr [rbx], 200
-    lea rbx, [rip + data + 512]
+    btr xword ptr [xbx], 200
+    lea xbx, AT(data + 512)
     mov eax, 0x1f0
     xlat
     leave_program

@@ -1,15 +1,21 @@
 /* String instructions: plain and repeated, for each size, direction and way of ending. */
 #include "program.inc"
 
+#ifdef __x86_64__
+#define SIZES b, w, d, q
+#else
+#define SIZES b, w, d
+#endif
+
 .macro string count, instruction:vararg
-    lea rsi, [rip + data + 256]
-    lea rdi, [rip + data + 512]
-    mov rcx, \count
+    lea xsi, AT(data + 256)
+    lea xdi, AT(data + 512)
+    mov xcx, \count
     \instruction
 .endm
 
 .macro all_forms
-    .irp size, b, w, d, q
+    .irp size, SIZES
     string 2, movs\size
     string 2, stos\size
     string 2, lods\size
@@ -38,14 +44,14 @@
     xor edi, edi
     set_flags 0xad7
     repe cmpsb
-    rep movsq
+    rep movsd
 
     /* strlen, overlapping copies, two in a row, and one as a branch target. */
-    mov byte ptr [rip + data + 512 + 9], 0
+    mov byte ptr AT(data + 512 + 9), 0
     xor eax, eax
     string -1, repne scasb
-    lea rsi, [rip + data]
-    lea rdi, [rsi + 1]
+    lea xsi, AT(data)
+    lea xdi, [xsi + 1]
     mov ecx, 70
     rep movsb
     rep stosb
@@ -60,22 +66,22 @@
     string 3, .byte 0xf2, 0xa4
 
     /* The source may have a segment. */
-    lea rbx, [rip + data]
-    system_call __NR_arch_prctl, ARCH_SET_FS, rbx
-    lea rbx, [rip + data + 128]
-    system_call __NR_arch_prctl, ARCH_SET_GS, rbx
+    lea xbx, AT(data)
+    set_segment_base fs, xbx
+    lea xbx, AT(data + 128)
+    set_segment_base gs, xbx
     .irp segment, fs, gs
     mov esi, 16
-    lea rdi, [rip + data + 512]
+    lea xdi, AT(data + 512)
     mov ecx, 3
-    rep movs dword ptr es:[rdi], dword ptr \segment:[rsi]
-    lods qword ptr \segment:[rsi]
-    movs byte ptr es:[rdi], byte ptr \segment:[rsi]
+    rep movs dword ptr es:[xdi], dword ptr \segment:[xsi]
+    lods xword ptr \segment:[xsi]
+    movs byte ptr es:[xdi], byte ptr \segment:[xsi]
     mov ecx, 3
-    repne cmps byte ptr \segment:[rsi], byte ptr es:[rdi]
+    repne cmps byte ptr \segment:[xsi], byte ptr es:[xdi]
     .endr
 
-#ifndef __PIE__
+#if defined __x86_64__ && !defined __PIE__
     /* With 32-bit addresses the count is ecx. */
     mov esi, offset data
     mov edi, offset data + 512
