@@ -111,7 +111,8 @@ class Generator(shapes.Generator):
                 *self.expand("mov ecx, (0|1|3)"), *self.expand(self.random.choice([
                     "(rep |)movs dword ptr es:[edi], dword ptr (fs|gs):[esi]",
                     "(repe |repne |)cmps byte ptr (fs|gs):[esi], byte ptr es:[edi]",
-                    "(rep |)lods word ptr (fs|gs):[(si|esi)]", "xlat byte ptr (fs|gs):[(bx|ebx)]"]))]
+                    "(rep |)lods word ptr (fs|gs):[(si|esi)]",
+                    "xlat byte ptr (fs|gs):[(bx|ebx)]"]))]
 
     def _load_segment(self, segment, selector):
         register, place = self.operands.register(), f"[arena + {PAGE - 4}]"
@@ -147,7 +148,8 @@ class Generator(shapes.Generator):
         pointer = [f"mov dword ptr {place}, offset {target}", f"mov word ptr {place} + 4, {code}",
                    *self.sometimes(self.guard())]
         there, back = self.random.choice([
-            ([f"call {code}:{target}"], ["retf"]), (["push eax", f"call {code}:{target}"], ["retf 4"]),
+            ([f"call {code}:{target}"], ["retf"]),
+            (["push eax", f"call {code}:{target}"], ["retf 4"]),
             ([*pointer, f"call fword ptr {place}"], ["retf"]),
             (["pushf", f"call {code}:{target}"], ["iret"]),
             (["push cs", f"push offset {end}", f"jmp {code}:{target}"], ["retf"]),
