@@ -30,7 +30,7 @@ static Heading follow_link(Thread *thread, Link *link) {
 
 static Heading follow_miss(Thread *thread, unsigned kind) {
     stats.lookup_exits++;
-    Key key = thread->cpu.machine.pc -= mode_bits(backend_mode(&thread->cpu.machine));
+    Key key = thread->cpu.machine.pc;
     /* Without versions in play, high bits are the guest's own, and make the address invalid. */
     bool has_version = key_version(key) == VERSION_STEPPED
                            ? backend_is_stepping(&thread->cpu.machine)

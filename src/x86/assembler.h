@@ -31,10 +31,6 @@ static inline Mem mem_indexed(Gpr base, Gpr index, int scale) {
     return (Mem){0, base, index, scale, 0, false};
 }
 
-static inline Mem mem_narrow(Gpr base, int64_t displacement) {
-    return (Mem){displacement, base, X86_NO_REGISTER, 1, 0, true};
-}
-
 static inline Mem mem_absolute(uint64_t address) {
     return mem_at(X86_NO_REGISTER, (int64_t)address);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "x86/reencode.h"
+#include "x86/assembler.h"
 
 /* A rewritten operand may add two prefixes, a SIB byte and a wider displacement. */
 enum { LONGEST_REWRITTEN = ZYDIS_MAX_INSTRUCTION_LENGTH - 3 };
@@ -61,6 +61,16 @@ static bool reads_virtual_selector(const Decoded *decoded) {
            (reg == ZYDIS_REGISTER_CS || reg == ZYDIS_REGISTER_SS || reg == ZYDIS_REGISTER_FS);
 }
 
+/* In 32-bit code the last segment prefix wins, but 64-bit code ignores all other than these two. */
+static bool has_overruled_prefix(const Decoded *decoded) {
+    const ZydisDecodedInstruction *info = &decoded->info;
+    for (int i = 0; i < info->raw.prefix_count; i++)
+        if ((info->raw.prefixes[i].value & 0xfe) == PREFIX_FS &&
+            info->raw.prefixes[i].type == ZYDIS_PREFIX_TYPE_IGNORED)
+            return true;
+    return false;
+}
+
 static bool has_unusual_memory(const Decoded *decoded) {
     for (int i = 0; i < decoded->info.operand_count; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];
@@ -71,6 +81,7 @@ static bool has_unusual_memory(const Decoded *decoded) {
         bool is_plain = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT &&
                         operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB;
         if (decoded->info.address_width == 16 || (through_base && !is_plain) ||
+            has_overruled_prefix(decoded) ||
             (operand->mem.segment == ZYDIS_REGISTER_CS &&
              operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             return true;
@@ -110,6 +121,18 @@ static bool is_absolute(const Shape *shape, const uint8_t *bytes) {
     return shape->modrm_offset && (bytes[shape->modrm_offset] & 0xc7) == 5;
 }
 
+/* Such an address could wrap only into the first or the last page, where it faults either way. */
+static bool stays_near_base(const Decoded *decoded) {
+    for (int i = 0; i < decoded->info.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            return operand->mem.base && !operand->mem.index && decoded->info.raw.disp.size <= 8 &&
+                   decoded->info.meta.category != ZYDIS_CATEGORY_BITBYTE &&
+                   decoded->info.encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX;
+    }
+    return false;
+}
+
 static Rewrite rewrite_of_plain(const Shape *shape, const Decoded *decoded, const uint8_t *bytes) {
     if (moves_stack(shape))
         return shape->operand_bytes == 4 && !names_segment(&decoded->operands[0])
@@ -128,10 +151,8 @@ static Rewrite rewrite_of_plain(const Shape *shape, const Decoded *decoded, cons
         return REWRITE_NONE;
     if (is_absolute(shape, bytes))
         return REWRITE_ABSOLUTE;
-    return has_memory_operand(shape, bytes) || shape->effects.reads_memory ||
-                   shape->effects.writes_memory
-               ? REWRITE_ADDRESS_SIZE
-               : REWRITE_NONE;
+    bool accesses_memory = shape->effects.reads_memory || shape->effects.writes_memory;
+    return accesses_memory && !stays_near_base(decoded) ? REWRITE_ADDRESS_SIZE : REWRITE_NONE;
 }
 
 static bool is_usual_branch(const Shape *shape, const uint8_t *bytes) {

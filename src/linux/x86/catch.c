@@ -17,6 +17,7 @@
 #include "linux/x86/steer.h"
 #include "x86/routine/routine.h"
 #include "x86/segments.h"
+#include "x86/state.h"
 #include "x86/switch.h"
 #include "x86/xsave.h"
 
@@ -140,10 +141,22 @@ static void on_host_fault(Thread *thread, const siginfo_t *info, KernelContext *
     die_at_once(info);
 }
 
+/* 32-bit code leaves out the address-size prefix where a wrapped address faults anyway. */
+static void wrap_fault_address(siginfo_t *info, KernelContext *context) {
+    enum { TRAP_PAGE = 14, PAGE_PRESENT = 1 };
+    if (context->machine.trap != TRAP_PAGE || context->machine.fault_address <= UINT32_MAX)
+        return;
+    context->machine.fault_address = (uint32_t)context->machine.fault_address;
+    context->machine.error &= ~PAGE_PRESENT;
+    info->si_addr = guest_pointer(context->machine.fault_address);
+}
+
 static void on_guest_fault(Thread *thread, siginfo_t *info, KernelContext *context, Origin origin) {
     SignalState *state = signal_state(thread);
     if ((uintptr_t)info->si_addr == context->machine.pc)
         info->si_addr = guest_pointer(segments_offset_of(thread_machine(thread), origin.pc));
+    if (machine_word_size(thread_machine(thread)) < 8)
+        wrap_fault_address(info, context);
     state->trap = context->machine.trap;
     state->error = context->machine.error;
     state->fault_address = context->machine.fault_address;

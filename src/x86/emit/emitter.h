@@ -170,7 +170,6 @@ void emit_emulated_control_flow(Emitter *e);
 
 /* widen.c */
 void emit_widened(Emitter *e, const Shape *shape, const uint8_t *bytes);
-Mem narrow_stack_slot(int offset);
 void emit_narrow_stack_move(Emitter *e, int bytes);
 
 /* narrow_calls.c: the real forms need the registers at rest. */

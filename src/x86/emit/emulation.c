@@ -48,9 +48,7 @@ void emit_emulation(Emitter *e, const uint8_t *bytes, int length, bool resumes) 
 /* Through the dispatcher, since the mode may have changed. */
 static void emit_emulated_taken_edge(Emitter *e) {
     emit_requests(e, POINT_TAKEN);
-    Exit *exit = new_exit(e, EXIT_LEAVE, 0);
-    exit->pc_is_target = true;
-    emit_exit(e, exit);
+    emit_exit_to_saved_target(e);
 }
 
 static void emit_next_iteration(Emitter *e) {

@@ -12,7 +12,7 @@ static const Gpr NEW_STACK = X86_R8;
 static void store_return_address(Emitter *e) {
     restore(e, GPR_BIT(X86_RSP));
     mark(e, MARK_GUEST);
-    emit_store_constant(e->a, narrow_stack_slot(-WORD), (int32_t)next_address(e->step), WORD);
+    emit_store_constant(e->a, mem_at(X86_RSP, -WORD), (int32_t)next_address(e->step), WORD);
 }
 
 void emit_narrow_return_address_push(Emitter *e) {
@@ -37,7 +37,7 @@ static void load_return_address(Emitter *e) {
     take(e, X86_R11);
     spoil(e, X86_R11);
     mark(e, MARK_GUEST);
-    emit_load_extended(e->a, X86_R11, narrow_stack_slot(0), WORD);
+    emit_load_extended(e->a, X86_R11, mem_at(X86_RSP, 0), WORD);
 }
 
 void emit_narrow_return_address_pop(Emitter *e, int argument_bytes) {

@@ -22,10 +22,6 @@ static Mem memory_operand(Emitter *e, const Shape *shape, const uint8_t *bytes, 
     return add_to_operand(e, memory, base);
 }
 
-Mem narrow_stack_slot(int offset) {
-    return offset ? mem_narrow(X86_RSP, offset) : mem_at(X86_RSP, 0);
-}
-
 void emit_narrow_stack_move(Emitter *e, int bytes) {
     emit_lea_32(e->a, X86_RSP, mem_at(X86_RSP, bytes));
 }
@@ -52,10 +48,10 @@ static void emit_push_32(Emitter *e, const Shape *shape, const uint8_t *bytes) {
         mark(e, MARK_GUEST);
     }
     if (shape->operands_end < shape->length)
-        emit_store_constant(e->a, narrow_stack_slot(-WORD), (int32_t)shape_immediate(shape, bytes),
+        emit_store_constant(e->a, mem_at(X86_RSP, -WORD), (int32_t)shape_immediate(shape, bytes),
                             WORD);
     else
-        emit_store_part(e->a, narrow_stack_slot(-WORD), from, WORD);
+        emit_store_part(e->a, mem_at(X86_RSP, -WORD), from, WORD);
     emit_narrow_stack_move(e, -WORD);
 }
 
@@ -64,7 +60,7 @@ static void emit_pop_32(Emitter *e, const Shape *shape, const uint8_t *bytes) {
     Mem memory = to_memory ? memory_operand(e, shape, bytes, WORD) : (Mem){0};
     Gpr to = to_memory ? take_temporary(e) : named_register(shape, bytes);
     mark(e, MARK_GUEST);
-    emit_load_extended(e->a, to, narrow_stack_slot(0), WORD);
+    emit_load_extended(e->a, to, mem_at(X86_RSP, 0), WORD);
     if (to_memory)
         emit_store_part(e->a, memory, to, WORD);
     if (to != X86_RSP)
@@ -82,7 +78,7 @@ static void emit_leave_32(Emitter *e) {
 static void emit_pusha(Emitter *e) {
     mark(e, MARK_GUEST);
     for (int gpr = 0; gpr < SAVED_BY_PUSHA; gpr++)
-        emit_store_part(e->a, narrow_stack_slot(-WORD * (gpr + 1)), gpr, WORD);
+        emit_store_part(e->a, mem_at(X86_RSP, -WORD * (gpr + 1)), gpr, WORD);
     emit_narrow_stack_move(e, -WORD * SAVED_BY_PUSHA);
 }
 
@@ -93,7 +89,7 @@ static void emit_popa(Emitter *e) {
     mark(e, MARK_GUEST);
     for (int gpr = X86_RDI; gpr >= 0; gpr--)
         emit_load_extended(e->a, gpr == X86_RSP ? skipped : (Gpr)gpr,
-                           narrow_stack_slot(WORD * (X86_RDI - gpr)), WORD);
+                           mem_at(X86_RSP, WORD * (X86_RDI - gpr)), WORD);
     emit_narrow_stack_move(e, WORD * SAVED_BY_PUSHA);
 }
 
