@@ -89,13 +89,13 @@ def main() -> None:
     parser.add_argument("-r", "--repeats", type=positive, default=5, metavar="N", help="default 5")
     repeats = parser.parse_args().repeats
     print(report.machine())
-    rows = [["", *(f"{step} {tool}" for tool in TOOLS for step in ("attach", "detach"))]]
+    rows = [["", *(heading for tool in TOOLS for heading in (tool, "detach"))]]
     for name, command in programs():
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               bufsize=0) as process:
             cells = [cell for tool in TOOLS for cell in measure(process, tool, repeats)]
         rows.append([name, *cells])
-    report.print_table("Pause in ms, as the process feels it", rows)
+    report.print_table("Pause in ms of an attach with each tool, and of its detach", rows)
 
 
 if __name__ == "__main__":

@@ -131,19 +131,19 @@ static long make_waiting_call(const char *name) {
 }
 
 /* Says "waiting", and then how the call ended. */
-static int wait_once(const char *call) {
+static void wait_once(const char *call) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing}, NULL);
     double start = now();
     dprintf(STDOUT_FILENO, "waiting\n");
     int result = (int)make_waiting_call(call);
-    printf("%d %s %f\n", result, result ? strerrorname_np(errno) : "-", now() - start);
-    return 0;
+    const char *error = result ? strerrorname_np(errno) : "-";
+    dprintf(STDOUT_FILENO, "%d %s %f\n", result, error, now() - start);
 }
 
 int main(int argc, char **argv) {
     if (!strcmp(argv[1], "wait"))
-        return wait_once(argv[2]);
-    if (set_up(argv[1]))
+        wait_once(argv[2]);
+    else if (set_up(argv[1]))
         return 2;
     answer(NULL);
 }

@@ -52,7 +52,8 @@ class Attaching(targets.TestCase):
 
         images = records(text, "image")
         self.assertEqual({name: address for address, _, name in images}, lowest)
-        self.assertEqual([name for _, is_main, name in images if is_main == "1"], [str(self.busy())])
+        self.assertEqual([name for _, is_main, name in images if is_main == "1"],
+                         [str(self.busy())])
         attached = records(text, "attach")
         self.assertEqual(records(text, "attaching"), [["1", str(len(attached))]])
         self.assertEqual(attached[0], ["0", str(process.pid), str(process.pid)])
@@ -209,9 +210,9 @@ class Attaching(targets.TestCase):
 
     def test_wait_that_the_kernel_has_restarted_before(self):
         targets.witness()
-        processes = {call: self.start_waiting(call)
-                     for call in ("poll", "clock_nanosleep", "nanosleep", "futex")}
-        for process in processes.values():
+        processes = {}
+        for call in "poll", "clock_nanosleep", "nanosleep", "futex":
+            process = processes[call] = self.start_waiting(call)
             process.send_signal(signal.SIGSTOP)
             os.waitid(os.P_PID, process.pid, os.WSTOPPED)
             process.send_signal(signal.SIGCONT)
