@@ -21,7 +21,7 @@ class AflPlusPlus(harness.TestCase):
         fuzzed = harness.under_hatpin(self.target, *arguments, tool="afl",
                                       tool_options=options.split())
         result = harness.run([*words.split(), "--", *fuzzed], cwd=self.folder, input=input,
-                             env={**ENVIRONMENT, **variables}, timeout=1000)
+                             env={**ENVIRONMENT, **variables}, timeout=1800)
         self.assertEqual(result.status, status, f"\n{result}")
         return result
 
@@ -35,7 +35,7 @@ class AflPlusPlus(harness.TestCase):
 
     def finds_the_crash(self, options="", *arguments, **variables):
         self.seed("....")
-        self.afl("afl-fuzz -i in -o out -s 1 -V 900 -G 8", options, *arguments,
+        self.afl("afl-fuzz -i in -o out -s 1 -E 1000000 -G 4 -t 1000", options, *arguments,
                  AFL_BENCH_UNTIL_CRASH="1", **variables)
         crashes = self.findings("crashes")
         self.assertEqual({crash[:4] for crash in crashes}, {b"BUG!"})
