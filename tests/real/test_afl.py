@@ -34,8 +34,8 @@ class AflPlusPlus(harness.TestCase):
         return [file.read_bytes() for file in (self.folder / "out/default" / kind).glob("id:*")]
 
     def finds_the_crash(self, options="", *arguments, **variables):
-        self.seed("....")
-        self.afl("afl-fuzz -i in -o out -s 1 -E 1000000 -G 4 -t 1000", options, *arguments,
+        self.seed("AAAA")
+        self.afl("afl-fuzz -i in -o out -s 1 -D -E 1000000 -G 4 -t 1000", options, *arguments,
                  AFL_BENCH_UNTIL_CRASH="1", **variables)
         crashes = self.findings("crashes")
         self.assertEqual({crash[:4] for crash in crashes}, {b"BUG!"})

@@ -3,6 +3,7 @@
  * least two bytes long, and its two counters are those of its first two bytes: no two edges of an
  * image collide while its code is no larger than the map. An indirect branch counts at a hash of
  * its own place and its target. Direct jumps, direct calls and returns follow from those edges. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "afl/afl.h"
@@ -88,6 +89,21 @@ static UINT8 *counter_of(const Code *code, ADDRINT address) {
     return &counters[(offset + mix(code->salt + offset / counter_count)) % counter_count];
 }
 
+static bool is_in_section(IMG image, ADDRINT address, const char *prefix) {
+    for (SEC section = IMG_SecHead(image); SEC_Valid(section); section = SEC_Next(section))
+        if (SEC_Mapped(section) && address - SEC_Address(section) < SEC_Size(section) &&
+            strncmp(SEC_Name(section), prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
+}
+
+/* The way to an imported function has one target, so it is as good as a direct call. */
+static bool is_import(IMG image, INS branch) {
+    return is_in_section(image, INS_Address(branch), ".plt") ||
+           (INS_IsIpRelRead(branch) &&
+            is_in_section(image, INS_NextAddress(branch) + INS_MemoryDisplacement(branch), ".got"));
+}
+
 void edges_instrument(INS instruction) {
     bool is_indirect = INS_IsIndirectControlFlow(instruction) &&
                        (INS_IsBranch(instruction) || INS_IsCall(instruction));
@@ -96,7 +112,7 @@ void edges_instrument(INS instruction) {
     ADDRINT address = INS_Address(instruction);
     IMG image = IMG_FindByAddress(address);
     const Code *code = IMG_Valid(image) ? map_get(&code_by_image, IMG_Id(image), 0) : NULL;
-    if (!code)
+    if (!code || (is_indirect && is_import(image, instruction)))
         return;
     if (is_indirect) {
         INS_InsertCall(instruction, IPOINT_BEFORE, (AFUNPTR)count_indirect, IARG_BRANCH_TARGET_ADDR,
