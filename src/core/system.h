@@ -31,7 +31,13 @@ void system_deliver_signals(Thread *thread);
 /* Has this fault delivered before the thread runs another instruction. */
 void system_raise(Thread *thread, const SignalReport *report);
 
-typedef enum { FAULT_FETCH, FAULT_INVALID, FAULT_PROTECTION, FAULT_SINGLE_STEP } FaultKind;
+typedef enum {
+    FAULT_FETCH,
+    FAULT_INVALID,
+    FAULT_PROTECTION,
+    FAULT_STACK,
+    FAULT_SINGLE_STEP
+} FaultKind;
 SignalReport system_describe_fault(FaultKind kind, GuestAddress address);
 
 /* For code at an address that the engine never saw being mapped. Reports it to code_map_set. */

@@ -46,6 +46,8 @@ static uint64_t moved_stack(const Machine *machine, int64_t bytes) {
 static GuestAddress stack_address(const Emulation *e, int index) {
     const Segments *segments = &e->machine->segments;
     uint64_t offset = moved_stack(e->machine, (int64_t)index * e->bytes);
+    if (!is_canonical(offset))
+        raise_fault(e, FAULT_STACK, 0);
     if (segments->mode < MODE_SEGMENTED)
         return offset;
     return (uint32_t)(segments->base[X86_SS] +

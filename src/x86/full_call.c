@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/backend.h"
+#include "core/system.h"
 #include "core/thread.h"
 #include "x86/values.h"
 
@@ -38,8 +39,13 @@ static bool holds(const Value *condition, const Machine *machine) {
 
 static uint64_t load(const MemoryAccess *access, const Machine *machine) {
     uint64_t word = 0;
-    if (!guest_read(&word, memory_access_address(access, machine), access->size)) {
-        SignalReport fault = guest_copy_fault();
+    GuestAddress address = memory_access_address(access, machine);
+    if (!guest_read(&word, address, access->size)) {
+        bool is_on_stack =
+            access->segment == SEGMENT_FLAT && (access->base == X86_RSP || access->base == X86_RBP);
+        SignalReport fault = is_on_stack && !is_canonical(address)
+                                 ? system_describe_fault(FAULT_STACK, machine->pc)
+                                 : guest_copy_fault();
         engine_raise(machine, &fault);
     }
     return word;

@@ -7,7 +7,7 @@
 #include "x86/cpu.h"
 #include "x86/segments.h"
 
-enum { TRAP_DEBUG = 1, TRAP_INVALID = 6, TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
+enum { TRAP_DEBUG = 1, TRAP_INVALID = 6, TRAP_STACK = 12, TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
 enum { PAGE_PRESENT = 1, PAGE_BY_USER = 4, PAGE_BY_FETCH = 16 };
 
 static SignalReport fault(int number, int code, GuestAddress address, int trap) {
@@ -39,6 +39,8 @@ SignalReport system_describe_fault(FaultKind kind, GuestAddress address) {
         return fault(SIGILL, ILL_ILLOPN, offset, TRAP_INVALID);
     case FAULT_SINGLE_STEP:
         return fault(SIGTRAP, TRAP_TRACE, offset, TRAP_DEBUG);
+    case FAULT_STACK:
+        return fault(SIGBUS, SI_KERNEL, 0, TRAP_STACK);
     default:
         return fault(SIGSEGV, SI_KERNEL, 0, TRAP_PROTECTION);
     }

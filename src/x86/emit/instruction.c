@@ -104,7 +104,7 @@ static void emit_without_prefixes(Emitter *e, const Shape *shape, const uint8_t 
     uint8_t kept[ZYDIS_MAX_INSTRUCTION_LENGTH];
     int length = 0;
     for (int i = 0; i < shape->length; i++) {
-        bool dropped = (bytes[i] == PREFIX_FS && shape->segment == SEGMENT_FS) ||
+        bool dropped = ((bytes[i] & 0xfe) == PREFIX_FS && shape->segment == SEGMENT_FS) ||
                        (drop_rep && (bytes[i] & 0xfe) == 0xf2);
         if (i >= shape->prefix_bytes || !dropped)
             kept[length++] = bytes[i];
@@ -118,7 +118,7 @@ static void emit_implicit_fs_operand(Emitter *e, const Shape *shape, const uint8
     Gpr pointer = shape->mnemonic == ZYDIS_MNEMONIC_XLAT    ? X86_RBX
                   : shape->effects.reads & GPR_BIT(X86_RSI) ? X86_RSI
                                                             : X86_RDI;
-    Gpr base = take_scratch(e, ~touched_by(shape));
+    Gpr base = take_scratch(e, 0xff00); /* none of these instructions uses r8 to r15 */
     take(e, pointer);
     spoil(e, base);
     spoil(e, pointer);
