@@ -128,22 +128,23 @@ def _build(command, source, suffix, dependencies=()):
     return output
 
 
-def build_guest(source, *flags, compiler=None, suffix=""):
+def build_guest(source, *flags, compiler=None, suffix="", headers=()):
     """Compiles a program (or with -shared a library) from C, C++ or assembly; gives its path.
 
-    In a flag, {output} stands for that path.
+    In a flag, {output} stands for that path. `headers` are other folders that it includes from.
     """
     source = Path(source).resolve()
     compiler = compiler or ("g++" if source.suffix in (".cc", ".cpp") else "gcc")
     return _build([compiler, "-O2", "-g", "-D_GNU_SOURCE", *WARNINGS, source, *flags], source,
-                  suffix)
+                  suffix, map(_headers_digest, headers))
 
 
-def build_tool(source, *flags):
+def build_tool(source, *flags, headers=()):
     """Compiles a tool with `hatpin build` and gives the shared object's path."""
     source = Path(source).resolve()
     api = [_headers_digest(ROOT / "include"), _headers_digest(BUILD / "include"), _digest([HATPIN])]
-    return _build([HATPIN, "build", source, *WARNINGS, *flags], source, ".so", api)
+    return _build([HATPIN, "build", source, *WARNINGS, *flags], source, ".so",
+                  [*api, *map(_headers_digest, headers)])
 
 
 class TestCase(unittest.TestCase):

@@ -19,6 +19,7 @@ PAGE, SECTOR, TEXT = 0x1000, 0x200, 0x1000
 CODE, CONSTANTS, ZEROS = 0x60000020, 0x40000040, 0xc0000080
 EXPORTS, IMPORTS, FUNCTIONS, RELOCATIONS, DEBUG = 0, 1, 3, 5, 6
 EXTERNAL, STATIC, FUNCTION = 2, 3, 0x20
+NO_FRAME, CHAINED = b"\x01\0\0\0", b"\x21\0\0\0"
 
 
 def pack(code, numbers):
@@ -173,6 +174,30 @@ def library(bits=64, **options):
     for name, data in sections.items():
         if name != ".text":
             pe.add_section(name, data)
+    return pe
+
+
+def varied(bits=64):
+    """Has a name of every kind."""
+    pe = Pe(b"\xc3" * 0x100, bits)
+    pe.add_exports([("first", TEXT), (None, TEXT + 0x10), ("_counted@8", TEXT + 0x20),
+                    ("datum", 0x3000), ("away", "other.there"), (None, TEXT + 0x30)], 5)
+    for number, slot in enumerate(pe.add_imports(["puts", 77, "exit"])):
+        pe.put_stub(TEXT + 0xe0 + 8 * number, slot)
+    pe.put_stub(TEXT + 0x42, slot)  # a tail call
+    pe.add_symbol(".text", TEXT, STATIC, 0, extra=b"looks_so".ljust(12, b"\0") + b"\1\0\x20\0\2\0")
+    pe.add_symbol("_a", TEXT)
+    pe.add_symbol("_by_ordinal", TEXT + 0x30)
+    pe.add_symbol("_private_and_long", TEXT + 0x40, STATIC)
+    pe.add_symbol("@fast@12", TEXT + 0x50)
+    pe.add_symbol("_label", TEXT + 0x60, kind=0)
+    pe.add_symbol("_puts", TEXT + 0xe0)
+    if bits == 64:
+        pe.add_functions([(TEXT, TEXT + 5, NO_FRAME), (TEXT + 0x80, TEXT + 0x90, NO_FRAME),
+                          (TEXT + 0x90, TEXT + 0x9b, CHAINED, 1),
+                          (TEXT + 0xa0, TEXT + 0xe0, NO_FRAME)])
+    pe.add_section(".bss", b"", ZEROS, size=0x2345)
+    pe.add_section(".a_long_name", b"data", size=0x1234)
     return pe
 
 

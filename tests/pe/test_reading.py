@@ -5,34 +5,9 @@ import struct
 
 import harness
 import pe_files
-from pe_files import CODE, DEBUG, STATIC, TEXT, ZEROS, Pe, described
+from pe_files import CODE, DEBUG, TEXT, Pe, described, varied
 
-NO_FRAME, CHAINED = b"\x01\0\0\0", b"\x21\0\0\0"
 SECTION_TYPES = {".text": 4, ".edata": 16, ".idata": 8, ".xdata": 13, ".pdata": 13, ".bss": 18}
-
-
-def varied(bits=64):
-    """Has a name of every kind."""
-    pe = Pe(b"\xc3" * 0x100, bits)
-    pe.add_exports([("first", TEXT), (None, TEXT + 0x10), ("_counted@8", TEXT + 0x20),
-                    ("datum", 0x3000), ("away", "other.there"), (None, TEXT + 0x30)], 5)
-    for number, slot in enumerate(pe.add_imports(["puts", 77, "exit"])):
-        pe.put_stub(TEXT + 0xe0 + 8 * number, slot)
-    pe.put_stub(TEXT + 0x42, slot)  # a tail call
-    pe.add_symbol(".text", TEXT, STATIC, 0, extra=b"looks_so".ljust(12, b"\0") + b"\1\0\x20\0\2\0")
-    pe.add_symbol("_a", TEXT)
-    pe.add_symbol("_by_ordinal", TEXT + 0x30)
-    pe.add_symbol("_private_and_long", TEXT + 0x40, STATIC)
-    pe.add_symbol("@fast@12", TEXT + 0x50)
-    pe.add_symbol("_label", TEXT + 0x60, kind=0)
-    pe.add_symbol("_puts", TEXT + 0xe0)
-    if bits == 64:
-        pe.add_functions([(TEXT, TEXT + 5, NO_FRAME), (TEXT + 0x80, TEXT + 0x90, NO_FRAME),
-                          (TEXT + 0x90, TEXT + 0x9b, CHAINED, 1),
-                          (TEXT + 0xa0, TEXT + 0xe0, NO_FRAME)])
-    pe.add_section(".bss", b"", ZEROS, size=0x2345)
-    pe.add_section(".a_long_name", b"data", size=0x1234)
-    return pe
 
 
 class Reading(harness.TestCase):
