@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "cli/cache_folder.h"
 #include "cli/compile.h"
 #include "cli/paths.h"
 
@@ -89,60 +90,16 @@ static char *version_folder(const Entry *entry, const char *rule_file) {
     if (file)
         fclose(file);
     free(rule);
-    /* The rule lacks the objects and archives among the flags. */
-    for (size_t i = 1; i < entry->arguments.count; i++)
+    /* The rule lacks the objects and archives among the flags, and cannot spell every name. */
+    for (size_t i = 0; i < entry->arguments.count; i++)
         hash_file(&hash, entry->arguments.items[i]);
     return text_format("%s/%s", entry->folder, hash_text(hash));
-}
-
-static void make_folders(const char *path) {
-    char *partial = text_format("%s/", path);
-    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = 0;
-        mkdir(partial, 0700);
-    }
-}
-
-/* We run what the folder holds, so nobody else may be able to put anything there. */
-static bool is_private_folder(const char *path) {
-    struct stat status;
-    if (access(path, F_OK))
-        make_folders(path);
-    return !lstat(path, &status) && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IWGRP | S_IWOTH));
-}
-
-static const char *last_resort_folder(void) {
-    return text_format("/tmp/hatpin-%u", geteuid());
-}
-
-static const char *checked_folder(const char *folder) {
-    if (!is_private_folder(folder))
-        fail(EXIT_HATPIN_FAILED,
-             "cannot keep compiled tools in %s; set HATPIN_CACHE to a folder that only you can "
-             "write to",
-             folder);
-    return path_absolute(folder);
-}
-
-static const char *cache_folder(void) {
-    const char *folder = text_from_environment("HATPIN_CACHE");
-    if (!folder) {
-        const char *caches = text_from_environment("XDG_CACHE_HOME");
-        const char *home = text_from_environment("HOME");
-        folder = caches ? text_format("%s/hatpin", caches)
-                 : home ? text_format("%s/.cache/hatpin", home)
-                        : NULL;
-        if (!folder || !is_private_folder(folder))
-            folder = last_resort_folder();
-    }
-    return checked_folder(folder);
 }
 
 char *tool_cache_name_for(const char *text, bool is_usable(const char *folder)) {
     const char *folder = cache_folder();
     if (!is_usable(folder))
-        folder = checked_folder(last_resort_folder());
+        folder = cache_folder_under("/tmp");
     Hash hash = 0;
     hash_bytes(&hash, text, strlen(text));
     return text_format("%s/%s", folder, hash_text(hash));
@@ -220,7 +177,7 @@ static const char *compile_entry(const Entry *entry) {
     if (strcmp(version, version_folder(entry, rule)) != 0)
         return NULL;
     const char *tool = tool_in(entry, version);
-    make_folders(version);
+    mkdir(version, 0700);
     write_recipe(entry);
     check_written(!rename(object, tool) && !rename(rule, entry_file(entry, "inputs")), entry);
     return tool;
@@ -230,7 +187,7 @@ static const char *get(Entry entry) {
     const char *tool = look_up(&entry);
     if (tool)
         return tool;
-    make_folders(entry.folder);
+    mkdir(entry.folder, 0700);
     int lock = open(entry_file(&entry, "lock"), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     check_written(lock >= 0 && !flock(lock, LOCK_EX), &entry);
     for (tool = look_up(&entry); !tool;)
@@ -254,8 +211,8 @@ static char *parent_of(const char *path) {
 const char *tool_cache_get_sibling(const char *tool, int word_size) {
     const char *folder = parent_of(parent_of(tool)), *cache = parent_of(folder);
     Entry entry = read_recipe(text_format("%s/recipe", folder));
-    if (!entry.source || entry.word_size == word_size || !is_private_folder(cache) ||
-        !is_private_folder(folder))
+    if (!entry.source || entry.word_size == word_size || !folder_is_private(cache) ||
+        !folder_is_private(folder))
         return tool;
     entry.word_size = word_size;
     return get(entry_for(entry, cache));

@@ -1,5 +1,6 @@
 #include "cli/words.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,12 +22,28 @@ void words_add_all(Words *words, char *const *list) {
         words_add(words, *list++);
 }
 
+/* Copies one word without its quotes, and gives the text after it, or null if one stays open. */
+static const char *unquote_word(const char *text, char *to) {
+    char quote = 0;
+    for (; *text && (quote || !isspace((unsigned char)*text)); text++) {
+        if (quote ? *text == quote : *text == '"' || *text == '\'') {
+            quote = quote ? 0 : *text;
+            continue;
+        }
+        text += *text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\", text[1])));
+        *to++ = *text;
+    }
+    *to = 0;
+    return quote ? NULL : text;
+}
+
 void words_add_split(Words *words, const char *text) {
-    static const char space[] = " \t\n";
-    while (text && *(text += strspn(text, space))) {
-        int length = strcspn(text, space);
-        words_add(words, text_format("%.*s", length, text));
-        text += length;
+    for (const char *rest = text; rest && *(rest += strspn(rest, " \t\n\v\f\r"));) {
+        char *word = text_format("%s", rest);
+        if (!(rest = unquote_word(rest, word)))
+            fail(EXIT_HATPIN_FAILED, "a quote is left open in %s; close it, or put \\ before it",
+                 text);
+        words_add(words, word);
     }
 }
 

@@ -13,7 +13,8 @@ typedef struct {
 void words_add(Words *words, const char *word);
 /* Adds each word of a null-terminated list. */
 void words_add_all(Words *words, char *const *list);
-/* Splits at white space, and knows no quotes. Null text has no words. */
+/* Splits at white space. Quotes and backslashes work as in a shell, and nothing is expanded.
+ * Null text has no words. */
 void words_add_split(Words *words, const char *text);
 
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -93,6 +93,12 @@ class Cache(InFolder):
         self.assert_runs(9, 4, HATPIN_FLAGS="-O1  -DNUMBER=9")
         self.assert_runs(1, 4)
 
+    def test_a_name_that_a_make_rule_cannot_spell(self):
+        self.folder = self.folder.rename(self.folder.with_name("two\nlines"))
+        self.assert_runs(5, 1)
+        shutil.copy(HERE / "report.c", self.folder / "tool.c")
+        self.assert_runs(1, 2)
+
     def test_a_followed_exec_finds_the_tool_from_another_folder(self):
         command = under_hatpin("sh", "-c", "cd / && exec env -i true", options=["-follow_execv"],
                                tool="tool.c")
@@ -108,15 +114,3 @@ class Cache(InFolder):
 
     def test_an_edit_during_compilation_is_not_lost(self):
         self.assert_runs(8, 2, HOOK="echo '#define NUMBER 8' > number.h")
-
-    def test_default_place_is_private(self):
-        self.succeeds(under_hatpin("true", tool=self.folder / "tool.c"),
-                      env={"HOME": str(self.outside)})
-        cache = self.outside / ".cache" / "hatpin"
-        self.assertEqual(cache.stat().st_mode & 0o777, 0o700)
-        self.assertEqual(len(list(cache.rglob("tool.so"))), 1)
-
-    def test_a_place_that_others_can_write_to_is_refused(self):
-        self.outside.chmod(0o777)
-        self.is_refused(under_hatpin("true", tool=self.folder / "tool.c"), "only you can write",
-                        env={"HATPIN_CACHE": str(self.outside)})
