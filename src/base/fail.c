@@ -35,6 +35,6 @@ void *must_have(void *memory) {
     if (!memory && on_out_of_memory)
         on_out_of_memory();
     if (!memory)
-        fail(EXIT_HATPIN_FAILED, "out of memory; raise the limit or lower -cc_memory_size");
+        fail(EXIT_HATPIN_FAILED, "out of memory; raise ulimit -v or -d, or lower -cc_memory_size");
     return memory;
 }

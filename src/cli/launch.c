@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/fail.h"
@@ -86,7 +87,17 @@ EngineCommand engine_command(const char *program_file, int word_size) {
     return (EngineCommand){arguments, engine_tunables(tool_file)};
 }
 
+/* With less, the dynamic loader would fail before the engine could say why. */
+static void require_memory(int resource, const char *option, rlim_t mebibytes) {
+    struct rlimit limit;
+    if (!getrlimit(resource, &limit) && limit.rlim_cur < mebibytes << 20)
+        fail(EXIT_HATPIN_FAILED, "%lu KiB of memory are too few to start; raise ulimit %s",
+             limit.rlim_cur >> 10, option);
+}
+
 void launch(void) {
+    require_memory(RLIMIT_AS, "-v", 12);
+    require_memory(RLIMIT_DATA, "-d", 8);
     const char *program_file = options.program_file;
     if (!program_file)
         program_file = wine_or_program(options.words[options.program_word]);

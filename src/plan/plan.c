@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "base/fail.h"
+
+/* More must come from a loop that has run away, and adding each takes longer than the last. */
+enum { MAX_REQUESTS = 4096 };
+
 size_t request_bytes(const Request *request) {
     return sizeof *request + request->value_count * sizeof(Value);
 }
@@ -18,8 +23,14 @@ void plan_add(Plan *plan, Step *step, Point point, const Request *request) {
     if (request->detail_bytes)
         copy->detail = arena_copy(plan->arena, request->detail, request->detail_bytes);
     Request **place = &step->requests[point];
-    while (*place && (*place)->order <= request->order)
-        place = &(*place)->next;
+    int count = 0;
+    for (Request *each = *place; each; each = each->next, count++)
+        if (each->order <= request->order)
+            place = &each->next;
+    TOOL_CHECK(
+        count < MAX_REQUESTS,
+        "there are over %d calls at the instruction at %#lx; insert one that does their work",
+        MAX_REQUESTS, step->address);
     copy->next = *place;
     *place = copy;
 }

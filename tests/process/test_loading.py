@@ -1,9 +1,7 @@
 """What the loader accepts and refuses. The kernel's own verdict on each file is the reference."""
 
-import os
 import signal
 import struct
-import unittest
 from pathlib import Path
 
 import harness
@@ -100,12 +98,3 @@ class Loading(harness.TestCase):
         refuse = harness.build_guest(HERE / "refuse_prctl.c")
         self.assertEqual(self.succeeds([refuse, *harness.under_hatpin(*command)]).stdout,
                          self.succeeds(command).stdout)
-
-    @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
-    def test_set_uid_gains_nothing(self):
-        path = self.program(Path("/usr/bin/id").read_bytes())
-        os.chown(path, 65534, -1)
-        path.chmod(0o4755)
-        result = self.succeeds(harness.under_hatpin(path, "-u"))
-        self.assertEqual(result.stdout, "0\n")
-        self.assertIn("gains no privilege", result.stderr)

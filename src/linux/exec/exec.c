@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/fail.h"
@@ -116,7 +115,8 @@ static bool kernel_objects(const Exec *exec) {
 
 static bool kernel_may_run(ExecutableProblem problem) {
     return problem == EXECUTABLE_FINE || problem == EXECUTABLE_UNREADABLE ||
-           problem == EXECUTABLE_FOREIGN || problem == EXECUTABLE_CUT;
+           problem == EXECUTABLE_FOREIGN || problem == EXECUTABLE_CUT ||
+           problem == EXECUTABLE_TOO_MANY_SEGMENTS;
 }
 
 static bool can_follow(const Exec *exec) {
@@ -124,8 +124,19 @@ static bool can_follow(const Exec *exec) {
     /* A script's interpreter could not open it afterwards. */
     bool loses_script = executable->script_count && is_relative_to_descriptor(&exec->path) &&
                         RAW_SYSCALL(SYS_fcntl, exec->path.directory, F_GETFD) & FD_CLOEXEC;
-    return !executable->changes_ids && !loses_script &&
-           fgetxattr(executable->program.descriptor, "security.capability", NULL, 0) <= 0;
+    if (loses_script)
+        return false;
+    /* With two sets of ids, the dynamic loader would not let the engine find its library. */
+    bool has_two_ids = getuid() != geteuid() || getgid() != getegid();
+    if (executable->privilege)
+        warn_user("%s %s, so it runs without hatpin; to instrument it without that privilege, "
+                  "start it with hatpin itself",
+                  exec->name, executable->privilege);
+    else if (has_two_ids)
+        warn_user("%s runs without hatpin, which cannot start while the real and effective ids "
+                  "differ; attach to it with --pid",
+                  exec->name);
+    return !executable->privilege && !has_two_ids;
 }
 
 /* -1 if the vector cannot be read. */

@@ -149,9 +149,10 @@ static ExecutableProblem read_elf(ElfFile *file, const FileHead *head) {
         return EXECUTABLE_FOREIGN;
     if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return EXECUTABLE_NOT_LINKED;
-    if (header->e_phentsize != (is_wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr)) ||
-        header->e_phnum > MAX_SEGMENTS)
+    if (header->e_phentsize != (is_wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr)))
         return EXECUTABLE_DAMAGED;
+    if (header->e_phnum > MAX_SEGMENTS)
+        return EXECUTABLE_TOO_MANY_SEGMENTS;
     for (size_t i = 0; i < header->e_phnum; i++) {
         if (!read_segment(file, head, i))
             return EXECUTABLE_CUT;
@@ -164,10 +165,15 @@ static ExecutableProblem read_elf(ElfFile *file, const FileHead *head) {
     return elf_segment(file, PT_LOAD) ? EXECUTABLE_FINE : EXECUTABLE_DAMAGED;
 }
 
-static bool changes_ids(const struct stat *status) {
+static const char *privilege_of(const FileHead *head) {
+    const struct stat *status = &head->status;
     const mode_t set_group = S_ISGID | S_IXGRP;
-    return (status->st_mode & S_ISUID && status->st_uid != geteuid()) ||
-           ((status->st_mode & set_group) == set_group && status->st_gid != getegid());
+    if (status->st_mode & S_ISUID && status->st_uid != geteuid())
+        return "is set-uid";
+    if ((status->st_mode & set_group) == set_group && status->st_gid != getegid())
+        return "is set-gid";
+    bool has_capabilities = RAW_SYSCALL(SYS_fgetxattr, head->descriptor, "security.capability") > 0;
+    return has_capabilities ? "has file capabilities" : NULL;
 }
 
 /* Follows #! lines from executable->path to a file that has none. */
@@ -221,7 +227,7 @@ ExecutableProblem executable_open(Executable *executable, const char *path, int 
     if (!problem)
         problem = read_elf(&executable->program, &head);
     if (!problem) {
-        executable->changes_ids = changes_ids(&head.status);
+        executable->privilege = privilege_of(&head);
         problem = open_loader(executable, &head);
     }
     if (problem)

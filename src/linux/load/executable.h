@@ -33,7 +33,8 @@ typedef struct {
     int script_count;
     const char *path; /* of the file opened last, which is the one at fault after a failure */
     int error;        /* of EXECUTABLE_UNOPENED */
-    bool changes_ids; /* set-uid or set-gid, to someone else */
+    /* What an exec would grant, to follow the file's name in a message, or null. */
+    const char *privilege;
 } Executable;
 
 typedef enum {
@@ -49,6 +50,7 @@ typedef enum {
     EXECUTABLE_NOT_LINKED,
     EXECUTABLE_CUT,
     EXECUTABLE_DAMAGED,
+    EXECUTABLE_TOO_MANY_SEGMENTS,
 } ExecutableProblem;
 
 /* Takes over `opened`, if that is not -1, as the file at `path`. The descriptors are not private.

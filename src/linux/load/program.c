@@ -49,6 +49,9 @@ static const char *explain(ExecutableProblem problem) {
         return "is cut short; copy or build it again";
     case EXECUTABLE_DAMAGED:
         return "has damaged ELF headers; copy or build it again";
+    case EXECUTABLE_TOO_MANY_SEGMENTS:
+        _Static_assert(MAX_SEGMENTS == 256, "the message says so");
+        return "has over 256 program headers; if it is not damaged, link it with fewer segments";
     default:
         return executable.error == ENOENT ? "does not exist; install it or correct the path" : NULL;
     }
@@ -70,15 +73,21 @@ static _Noreturn void fail_to_open(ExecutableProblem problem) {
          explanation);
 }
 
+/* Of the ELF file, which for a script is its interpreter. */
+static const char *program_path(void) {
+    return executable.script_count ? executable.scripts[executable.script_count - 1].interpreter
+                                   : options.program_file;
+}
+
 int program_open(void) {
     int opened = options.inherited_state ? inheritance_receive(options.inherited_state) : -1;
     ExecutableProblem problem = executable_open(&executable, options.program_file, opened);
     if (problem)
         fail_to_open(problem);
-    if (executable.changes_ids)
-        warn_user("%s is set-uid or set-gid, but gains no privilege under hatpin; run hatpin as "
-                  "its owner if it needs that",
-                  options.program_file);
+    if (executable.privilege)
+        warn_user("%s %s, but gains no privilege under hatpin; if it needs that, run hatpin as a "
+                  "user who has it",
+                  program_path(), executable.privilege);
     limits_start();
     return executable.program.word_size;
 }
@@ -178,9 +187,7 @@ static Places choose_places(GuestAddress stack_limit, const Randomness *drawn) {
 
 void program_load(GuestAddress stack_limit, LoadedProgram *loaded) {
     const ElfFile *file = &executable.program;
-    const char *path = executable.script_count
-                           ? executable.scripts[executable.script_count - 1].interpreter
-                           : options.program_file;
+    const char *path = program_path();
     bool has_loader = executable.loader_path[0];
     Randomness drawn = draw_randomness();
 

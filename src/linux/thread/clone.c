@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "base/fail.h"
 #include "core/process.h"
 #include "linux/thread/thread.h"
 #include "linux/x86/gate.h"
@@ -113,6 +114,19 @@ static Thread *prepare_thread(const Clone *clone, Thread *parent, SystemThread *
     return thread;
 }
 
+/* The program gets EAGAIN, which by itself would point at the system's limits. */
+static void warn_of_refused_thread(bool has_memory) {
+    static bool has_warned;
+    if (__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        return;
+    if (has_memory)
+        warn_user("the program cannot start more than %d threads at a time; have it use fewer",
+                  MAX_THREADS);
+    else
+        warn_user("out of memory for another thread; raise ulimit -v, or have the program use "
+                  "fewer threads");
+}
+
 /* The child takes its creator's real mask, so all signals are blocked until it can catch them. */
 static long clone_thread(const Clone *clone, Thread *parent, const Machine *state) {
     engine_lock();
@@ -121,6 +135,8 @@ static long clone_thread(const Clone *clone, Thread *parent, const Machine *stat
     bool registered = thread && thread_register(thread);
     engine_unlock();
     long result = -EAGAIN;
+    if (!registered)
+        warn_of_refused_thread(system);
     if (registered) {
         thread->cpu.machine = *state;
         if (clone->call)
