@@ -84,6 +84,8 @@ def commands(files: list[Path], scratch: Path) -> Iterator[Command]:
         (["mypy", "--strict"], [file for file in python if not file.is_relative_to("tests")]),
     ]
     yield from ([*command, *inputs] for command, inputs in checks if inputs)
+    if any(file.is_relative_to("src") for file in files):
+        yield ["scripts/layers.py"]
     yield from tidy_commands(having(CXX_SUFFIXES) + having(C_SUFFIXES), scratch)  # slowest first
 
 

@@ -8,8 +8,6 @@
 #include "base/arena.h"
 #include "base/fail.h"
 #include "core/engine.h"
-#include "linux/process.h"
-#include "linux/wine/wine.h"
 
 _Static_assert(FPOINT_BEFORE == (int)FORK_BEFORE && FPOINT_AFTER_IN_PARENT == (int)FORK_IN_PARENT &&
                    FPOINT_AFTER_IN_CHILD == (int)FORK_IN_CHILD,
@@ -114,7 +112,7 @@ OS_PROCESS_ID CHILD_PROCESS_GetId(CHILD_PROCESS child) {
 
 VOID CHILD_PROCESS_GetCommandLine(CHILD_PROCESS child, INT *argc, const CHAR *const **argv) {
     const ExecRequest *request = request_of(child, __func__);
-    int hidden = wine_loader_words(request->path, request->arguments);
+    int hidden = engine_loader_words(request->path, request->arguments);
     if (argc)
         *argc = request->argument_count - hidden;
     if (argv)

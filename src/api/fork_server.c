@@ -1,23 +1,18 @@
 /* The fork server as the tool sees it. */
-#include "linux/fork_server/fork_server.h"
+#include "core/fork_server.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "api/instrument/site.h"
 #include "api/runtime.h"
 #include "base/fail.h"
-#include "host/host.h"
-#include "linux/syscall.h"
-#include "linux/wine/wine.h"
 
 _Static_assert(HATPIN_ANY_CHILD == (int)ANY_SERVED_CHILD, "it is passed on as it is");
 
 static INT with_errno(long result) {
-    if (!syscall_failed(result))
+    if (result >= 0)
         return (INT)result;
     errno = (int)-result;
     return -1;
@@ -25,18 +20,14 @@ static INT with_errno(long result) {
 
 INT HATPIN_ForkChild(const CONTEXT *context) {
     Thread *thread = program_thread(__func__);
-    TOOL_CHECK(context && thread->cpu.place == PLACE_ENGINE && !trace_list.plan.step_count,
+    TOOL_CHECK(context && !thread_is_in_cache(thread) && !trace_list.plan.step_count,
                "%s: the thread's context is not at hand; call it from an analysis routine with "
                "IARG_CONTEXT, or from a thread-start or system-call-entry callback",
                __func__);
-    TOOL_CHECK(!thread->borrows_memory,
-               "%s: this process shares its parent's memory, as after vfork; call it elsewhere",
-               __func__);
-    TOOL_CHECK(!wine_is_guest(), "%s: a Windows process cannot be forked; use a Linux program",
-               __func__);
+    TOOL_CHECK(!fork_server_obstacle(thread), "%s: %s", __func__, fork_server_obstacle(thread));
     if (!fork_server_is_serving())
         streams_before_fork();
-    bool has_other_threads = threads_alive() > 1 || host_has_tool_threads();
+    bool has_other_threads = fork_server_has_company();
     long result = fork_server_fork(thread);
     if (result == 0 && has_other_threads) {
         streams_in_forked_child();
@@ -53,14 +44,7 @@ static void check_in_child(const char *call) {
 
 BOOL HATPIN_SetChildInput(const VOID *bytes, size_t size) {
     check_in_child(__func__);
-    long file = RAW_SYSCALL(SYS_memfd_create, "input"), result = file;
-    for (size_t done = 0; done < size && result >= 0; done += result)
-        result = RAW_SYSCALL(SYS_pwrite64, file, (const char *)bytes + done, size - done, done);
-    if (result >= 0)
-        result = RAW_SYSCALL(SYS_dup2, file, STDIN_FILENO);
-    if (file > STDIN_FILENO)
-        RAW_SYSCALL(SYS_close, file);
-    return with_errno(result) >= 0;
+    return with_errno(fork_server_set_input(bytes, size)) >= 0;
 }
 
 /* Where the loader put each argument, since the program may reorder the pointers. */

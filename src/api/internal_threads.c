@@ -13,7 +13,6 @@
 #include "base/fail.h"
 #include "base/table.h"
 #include "core/engine.h"
-#include "linux/process.h"
 
 typedef struct {
     PIN_THREAD_UID uid;

@@ -10,8 +10,7 @@
 #include "api/images.h"
 #include "api/runtime.h"
 #include "base/fail.h"
-#include "core/process.h"
-#include "linux/fork_server/fork_server.h"
+#include "core/fork_server.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's name */
 void __cxa_finalize(void *library);
@@ -29,7 +28,7 @@ static __thread bool runs_exit_callbacks;
 /* When the tool calls exit, its destructors must not run under the feet of analysis routines. A
  * child that the tool forked by itself has none of the program's threads. */
 static void stop_before_destructors(void) {
-    if (!runs_exit_callbacks && getpid() == process_system_id())
+    if (!runs_exit_callbacks && getpid() == engine_process_id())
         engine_stop_threads_for_good();
 }
 

@@ -4,7 +4,7 @@
 
 #include "api/runtime.h"
 #include "core/engine.h"
-#include "linux/syscall.h"
+#include "host/kernel.h"
 
 size_t PIN_SafeCopy(VOID *to, const VOID *from, size_t size) {
     return guest_copy(to, from, size);

@@ -5,7 +5,7 @@
 #include "api/view.h"
 #include "base/fail.h"
 #include "core/engine.h"
-#include "linux/syscall.h"
+#include "host/kernel.h"
 
 static CallbackList entry_callbacks, exit_callbacks;
 static bool in_parallel;

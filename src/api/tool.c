@@ -14,7 +14,6 @@
 #include "base/fail.h"
 #include "base/options.h"
 #include "core/engine.h"
-#include "linux/wine/wine.h"
 
 typedef int ToolMain(int argc, char **argv, char **environment);
 
@@ -86,7 +85,7 @@ _Noreturn void tool_run(void) {
     atexit(streams_flush);
     ToolMain *tool_main = load(options.tool_file);
     char **words = copy_list(options.words), **program = words + options.program_word;
-    int hidden = wine_loader_words(options.program_file, program);
+    int hidden = engine_loader_words(options.program_file, program);
     int count = options.word_count - hidden;
     memmove(program, program + hidden, (count + 1 - options.program_word) * sizeof *words);
     program_name = *program;

@@ -18,8 +18,7 @@ typedef enum {
 
 typedef unsigned LogChannels; /* one bit for each LogChannel */
 
-/* With a null file, or before this call, the log goes to hatpin's standard error. */
-void log_open(const char *file);
+extern int log_descriptor; /* -1 for hatpin's standard error */
 void log_write(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Both need base/options.h. */

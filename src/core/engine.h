@@ -6,6 +6,10 @@
 /* Loads the program and runs it. The tool's main ends here. */
 _Noreturn void engine_run_program(void);
 int engine_word_size(void); /* the guest's; known before the tool's main */
+/* How many words at the start of a command name a loader that the tool is not to see, as Wine's. */
+int engine_loader_words(const char *path, char *const *arguments);
+/* The system's id for the process, which a child that the tool forks by itself does not have. */
+int engine_process_id(void);
 
 /* Recursive. Serialises translation and hooks, and is the tool's client lock too. */
 void engine_lock(void);
@@ -30,7 +34,12 @@ int thread_id(const Thread *thread);          /* small, from 0, and reused after
 uint64_t thread_serial(const Thread *thread); /* never reused */
 int thread_system_id(const Thread *thread);
 int thread_parent_system_id(const Thread *thread); /* 0 for the first thread */
+bool thread_is_in_cache(const Thread *thread);     /* or in tool code that was called lightly */
 bool thread_is_announced(const Thread *thread);    /* to hooks.thread_start, and not yet ended */
+/* Whether the thread is a process of its own that shares memory with its parent, as after vfork.
+ * What it changes in the engine's memory, the parent sees, and nothing that it allocates or locks
+ * is released by a successful exec. Its stack is reclaimed. */
+bool thread_borrows_memory(const Thread *thread);
 /* Ids for the tool's own threads, from the same range. NO_THREAD_ID when they run out. */
 int engine_claim_thread_id(uint64_t *serial);
 void engine_release_thread_id(int id);
@@ -60,8 +69,9 @@ void engine_call_guest(Machine *state, bool instrumented);
 /* From `intercept`: the thread runs the guest's own code at its pc, once. */
 void engine_pass_interception(Thread *thread);
 
-_Noreturn void engine_exit(int status); /* with the exit hooks; any thread */
-void engine_detach(void);               /* returns at once; threads go native soon after */
+_Noreturn void thread_exit(Thread *thread, int status); /* the caller's own */
+_Noreturn void engine_exit(int status);                 /* with the exit hooks; any thread */
+void engine_detach(void); /* returns at once; threads go native soon after */
 
 /* Has hooks.signal see this signal; with `unblockable` even while the guest blocks it. */
 void engine_watch_signal(int number, bool watched, bool unblockable);

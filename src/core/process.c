@@ -21,7 +21,7 @@ int engine_word_size(void) {
     return guest_word_size;
 }
 
-int process_system_id(void) {
+int engine_process_id(void) {
     return system_id;
 }
 

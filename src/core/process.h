@@ -6,8 +6,7 @@
 /* Registers the first thread, before the tool's main. */
 void process_prepare(int word_size);
 
-/* The system's id for the process, which a child that the tool forks by itself does not have. */
-int process_system_id(void);
+/* For engine_process_id. */
 void process_note_system_id(int id);
 
 /* Tells the tool that the thread ends, and takes it off the list. False if it was the process's

@@ -132,3 +132,11 @@ bool thread_is_announced(const Thread *thread) {
 int thread_parent_system_id(const Thread *thread) {
     return thread->parent_system_id;
 }
+
+bool thread_borrows_memory(const Thread *thread) {
+    return thread->borrows_memory;
+}
+
+bool thread_is_in_cache(const Thread *thread) {
+    return thread->cpu.place == PLACE_CACHE;
+}

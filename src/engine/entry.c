@@ -1,6 +1,8 @@
 /* Starts the parts in order, and hands over to the tool's main or straight to the guest. */
 #include "engine/entry.h"
 
+#include <fcntl.h>
+
 #include "api/tool.h"
 #include "api/view.h"
 #include "base/fail.h"
@@ -21,6 +23,15 @@ static void before_tool_thread(void) {
     engine_unlock();
 }
 
+static void open_log(const char *file) {
+    log_descriptor =
+        host_descriptor_hide(open(file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if (log_descriptor < 0)
+        fail(EXIT_HATPIN_FAILED, "cannot write the log to %s: %m; give -logfile another path",
+             file);
+    host_descriptor_hold(&log_descriptor);
+}
+
 static void run(void *stack_limit) {
     attach_begin();
     if (host_keeps_memory_low())
@@ -28,7 +39,8 @@ static void run(void *stack_limit) {
     /* A duplicate of a stream keeps a pipe open, so there is none unless it will be written to. */
     if (options.tool_file || options.stats || options.log)
         host_keep_streams();
-    log_open(options.log_file);
+    if (options.log_file)
+        open_log(options.log_file);
     process_prepare(system_prepare((uintptr_t)stack_limit));
     if (!options.tool_file)
         engine_run_program();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/host.h"
-#include "linux/syscall.h"
+#include "host/kernel.h"
 
 /* As entry.S pushes it. */
 typedef struct {

@@ -2,6 +2,7 @@
  * seccomp. */
 #pragma once
 
+#include "core/engine.h"
 #include "linux/syscall.h"
 
 /* Opens options.program_file, follows #! lines and checks the result, failing as a shell would.
@@ -57,7 +58,6 @@ void seccomp_install_for_real(Thread *thread);
 /* Provided by the signal code, for seccomp. */
 void signal_raise_seccomp(Syscall *call, int filter_data, uint32_t architecture);
 _Noreturn void signal_kill_process(Thread *thread, int number);
-_Noreturn void thread_exit(Thread *thread, int status);
 
 /* Provided by the signal code, for exec. Gives the kernel the guest's true mask and ignored
  * signals, makes the call, and takes them back if it fails. Like syscall_pass it may return
@@ -66,11 +66,6 @@ long syscall_pass_exec(Syscall *call);
 /* For syscall_pass_exec to call last of all. A program that goes native gets its limits and
  * filters for real here, and those may forbid anything but the exec. */
 void exec_last_step(Syscall *call);
-
-/* Whether the thread is a process of its own that shares memory with its parent, as after vfork.
- * What it changes in the engine's memory, the parent sees, and nothing that it allocates or locks
- * is released by a successful exec. Its stack is reclaimed. */
-bool thread_borrows_memory(const Thread *thread);
 
 /* Says on hatpin's standard error whether the engine or the tool crashed at `physical`, with the
  * thread, the guest address (0 if unknown) and a backtrace. Called from the signal handler.

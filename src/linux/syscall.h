@@ -9,6 +9,7 @@
 #ifndef __ASSEMBLER__
 
 #include "core/hooks.h"
+#include "host/kernel.h"
 
 enum { NO_EQUIVALENT = -1 };
 
@@ -38,23 +39,5 @@ typedef long SyscallHandler(Syscall *call);
 
 /* Makes the call for real, and may block. */
 long syscall_pass(Syscall *call);
-
-static inline bool syscall_failed(long result) {
-    return (unsigned long)result >= (unsigned long)-4095;
-}
-
-/* For the engine's own needs: goes straight to the kernel, past libc, errno and the host gate. */
-static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f) {
-    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-}
-
-#define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
-    raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-#define RAW_SYSCALL(...) RAW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 
 #endif

@@ -18,11 +18,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "host/kernel.h"
 #include "image/elf/elf_file.h"
-#include "linux/syscall.h"
 
 enum { PATIENCE_SECONDS = 2, INT3 = 0xcc, KERNEL_SA_RESTORER = 0x04000000 };
-enum { I386_BRK = 45, I386_MMAP2 = 192, I386_SET_THREAD_AREA = 243 };
 
 /* In memory that the copy shares with us. */
 typedef struct {

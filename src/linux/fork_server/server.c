@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/fail.h"
 #include "core/process.h"
 #include "core/warming.h"
 #include "linux/fork_server/fork_server.h"
 #include "linux/thread/thread.h"
+#include "linux/wine/wine.h"
 
 enum {
     MISS_PIPE_BYTES = 1 << 20,
@@ -29,6 +31,27 @@ bool fork_server_is_serving(void) {
 
 bool fork_server_is_child(void) {
     return is_child;
+}
+
+bool fork_server_has_company(void) {
+    return threads_alive() > 1 || host_has_tool_threads();
+}
+
+const char *fork_server_obstacle(const Thread *thread) {
+    if (thread_borrows_memory(thread))
+        return "this process shares its parent's memory, as after vfork; call it elsewhere";
+    return wine_is_guest() ? "a Windows process cannot be forked; use a Linux program" : NULL;
+}
+
+long fork_server_set_input(const void *bytes, size_t size) {
+    long file = RAW_SYSCALL(SYS_memfd_create, "input"), result = file;
+    for (size_t done = 0; done < size && result >= 0; done += result)
+        result = RAW_SYSCALL(SYS_pwrite64, file, (const char *)bytes + done, size - done, done);
+    if (result >= 0)
+        result = RAW_SYSCALL(SYS_dup2, file, STDIN_FILENO);
+    if (file > STDIN_FILENO)
+        RAW_SYSCALL(SYS_close, file);
+    return result;
 }
 
 bool fork_server_survives(siginfo_t *info, void *context) {

@@ -8,30 +8,6 @@
 #include "linux/signal/state.h"
 #include "linux/syscall.h"
 
-/* Those that the engine names. table.c has the rest. */
-enum {
-    I386_RESTART_SYSCALL = 0,
-    I386_EXIT = 1,
-    I386_CLOSE = 6,
-    I386_MUNMAP = 91,
-    I386_SOCKETCALL = 102,
-    I386_SIGRETURN = 119,
-    I386_PRCTL = 172,
-    I386_RT_SIGRETURN = 173,
-    I386_RT_SIGACTION = 174,
-    I386_SIGALTSTACK = 186,
-    I386_MMAP2 = 192,
-    I386_SET_THREAD_AREA = 243,
-    I386_GET_THREAD_AREA = 244,
-    I386_OPENAT = 295,
-    I386_SECCOMP = 354,
-    I386_SOCKETPAIR = 360,
-};
-
-/* For the engine's own needs, like RAW_SYSCALL. Pointers have to be low ones. */
-long i386_raw_syscall(long number, const uint64_t arguments[6]);
-#define I386_RAW_SYSCALL(number, ...) i386_raw_syscall(number, (const uint64_t[6]){__VA_ARGS__})
-
 /* table.c */
 long i386_equivalent(long number);           /* the x86-64 call's number, or NO_EQUIVALENT */
 SyscallHandler *i386_converter(long number); /* null if the equivalent's handler will do */

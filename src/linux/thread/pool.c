@@ -21,10 +21,6 @@ ThreadIdentity *thread_identity(Thread *thread) {
     return &thread->system->identity;
 }
 
-bool thread_borrows_memory(const Thread *thread) {
-    return thread->borrows_memory;
-}
-
 /* The record lies above the signal stack, in one mapping. */
 static SystemThread *allocate(void) {
     char *memory = system_map_data(SIGNAL_STACK_BYTES + sizeof(SystemThread));

@@ -30,7 +30,7 @@ static bool is_last_exec(void) {
     return false;
 }
 
-int wine_loader_words(const char *path, char *const *arguments) {
+int engine_loader_words(const char *path, char *const *arguments) {
     int count = 0;
     if (is_wine_loader(path) && is_last_exec())
         while (arguments[count] && arguments[count + 1] && is_wine_loader(arguments[count]))
@@ -39,7 +39,7 @@ int wine_loader_words(const char *path, char *const *arguments) {
 }
 
 void wine_start(Thread *thread) {
-    is_guest = wine_loader_words(options.program_file, options.words + options.program_word);
+    is_guest = engine_loader_words(options.program_file, options.words + options.program_word);
     thread->is_in_prelude = thread->is_uninstrumented = is_guest && options.tool_file;
 }
 
@@ -98,7 +98,7 @@ bool wine_starts_service(const ExecRequest *request) {
         "conhost", "explorer", "plugplay", "rpcss",      "services",
         "svchost", "wineboot", "winedbg",  "winedevice", "winemenubuilder",
     };
-    int word = wine_loader_words(request->path, request->arguments);
+    int word = engine_loader_words(request->path, request->arguments);
     if (!word)
         return false;
     const char *path = request->arguments[word], *separator = strrchr(path, '\\');

@@ -3,9 +3,6 @@
 
 #include "linux/syscall.h"
 
-/* How many words name Wine itself, before the Windows program's own. 0 for any other command. */
-int wine_loader_words(const char *path, char *const *arguments);
-
 /* Recognises the loader, from `options`. Before the first instruction. */
 void wine_start(Thread *thread);
 void wine_start_attached(const LoadedProgram *program);

@@ -38,8 +38,7 @@ label gate_back_out
     ret
     .cfi_endproc
 
-.macro with_narrow_arguments name, routine
-function \name
+function gate_int80
     .cfi_startproc
     .cfi_undefined rip
     push rbx
@@ -51,25 +50,17 @@ function \name
     mov edi, [rsi + 32]
     mov ebp, [rsi + 40]
     mov esi, [rsi + 24]
-    call \routine
+    call gate_int80_test
     pop rbp
     pop rbx
     ret
-    .cfi_endproc
-.endm
-
-with_narrow_arguments i386_raw_syscall, .Linterrupt
-.Linterrupt:
-    int 0x80
-    ret
-
-with_narrow_arguments gate_int80, gate_int80_test
 label gate_int80_test
     test dword ptr ATTENTION, ATTEND_SIGNAL | ATTEND_DETACH
     jnz gate_back_out
     int 0x80
 label gate_int80_done
     ret
+    .cfi_endproc
 
 function copy_bytes
     .cfi_startproc
