@@ -1,4 +1,4 @@
-/* Little but malloc and free: builds and drops trees of small nodes and strings, deep in a stack. */
+/* Little but malloc and free: builds and drops trees of small nodes and strings. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ typedef struct Node {
 static unsigned seed = 1;
 
 static Node *build(int depth) {
-    static const char letters[] = "the quick brown fox jumps over the lazy dog, and then back again";
+    static const char letters[] = "the quick brown fox jumps over the lazy dog, and back again";
     Node *node = calloc(1, sizeof *node);
     seed = seed * 1664525 + 1013904223;
     if (!node || !(node->name = strdup(letters + (seed >> 16) % sizeof letters)))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import harness
 
@@ -10,6 +11,18 @@ import concurrent.futures, json, sqlite3, zlib
 def work(n): return len(zlib.compress(json.dumps(list(range(n))).encode()))
 with concurrent.futures.ThreadPoolExecutor(3) as pool: print(sum(pool.map(work, range(300))))
 print(sqlite3.connect(":memory:").execute("select 1").fetchall())
+"""
+
+SERVER = """
+import json, os, sqlite3, threading, zlib
+kept, database = {}, sqlite3.connect(":memory:", check_same_thread=False)
+database.execute("create table t(a)")
+def work(name):
+    for n in range(10**9):
+        kept[name, n % 500] = [zlib.compress(json.dumps(list(range(n % 900))).encode())] * (n % 300)
+        if name == 0: database.execute("insert into t values(?)", (os.urandom(n % 200),))
+for name in range(2): threading.Thread(target=work, args=(name,)).start()
+print(flush=True)
 """
 
 
@@ -31,6 +44,17 @@ class NoFalseLeaks(harness.TestCase):
 
     def test_python(self):
         self.assertEqual(self.lost_blocks("/usr/bin/python3", "-c", PYTHON), 0)
+
+    def test_an_attach_to_python(self):
+        server = self.enterContext(
+            subprocess.Popen(["/usr/bin/python3", "-c", SERVER], stdout=subprocess.PIPE))
+        self.addCleanup(server.kill)
+        server.stdout.readline()
+        for _ in range(5):
+            report = json.loads(self.succeeds([harness.HATPIN, "-t", "leaks", "-json", "--pid",
+                                               server.pid, "--for", "1"]).stderr)
+            self.assertEqual((report["groups"], report["bad_frees"]), ([], []))
+        self.assertGreater(report["reachable"]["blocks"], 0)
 
     def test_git(self):
         folder = self.scratch()

@@ -1,6 +1,7 @@
 /* An i386 program without a C library, short enough to single-step. */
 static char from[40] = "some bytes", to[40];
 
+/* NOLINTNEXTLINE(clang-diagnostic-ignored-attributes): it is for i386 alone */
 __attribute__((noipa, stdcall)) static int steps_to_one(int number) {
     return number == 1 ? 0 : 1 + steps_to_one(number % 2 ? 3 * number + 1 : number / 2);
 }

@@ -173,7 +173,7 @@ WHOLE void *briefly(void *unused) {
 
 /* A bit of everything that a tool might keep a record of, again and again. */
 WHOLE void long_run(long rounds) {
-    signal(SIGUSR1, handle);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle}, NULL);
     for (volatile long i = 0; i < rounds; i++) {
         pthread_t thread;
         void *block = NULL;

@@ -134,7 +134,7 @@ static void fork_and_lose(void) {
 /* Copies of the pointer stay below the frame of the crash. */
 static void lose_deep_down(void) {
     volatile char gap[256] = {0};
-    drop(malloc(1000));
+    drop(malloc(1000 + gap[0]));
 }
 
 static void crash(void) {

@@ -1,11 +1,13 @@
 /* A process to attach to. It does what the first letter of each line says, and answers "ok". Build
  * it without optimisation. */
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // NOLINTBEGIN(clang-analyzer-*)
 static void *volatile sink;
@@ -27,7 +29,7 @@ static void wipe_stack(void) {
 /* Keeps blocks on its stack, and in a block of its own arena. */
 static void *helper(void *unused) {
     void **holder = calloc(1, 64);
-    for (void *volatile held;;) {
+    for (void *volatile held __attribute__((unused));;) {
         sem_post(&answered);
         sem_wait(&asked);
         held = malloc(2001);
@@ -41,6 +43,19 @@ static void *helper(void *unused) {
 static void *trade(void *unused) {
     for (unsigned i = 0;; i++)
         free(atomic_exchange(&exchanged[i % 4], malloc(i % 3 ? 40 : 2000)));
+}
+
+/* Keeps moving a block that holds the only pointers to others. */
+static void *resize(void *unused) {
+    void **holder = calloc(1, 1 << 18);
+    for (unsigned i = 0;; i++) {
+        char *behind = (char *)holder + malloc_usable_size(holder);
+        void *wall = mmap(behind, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        holder = realloc(realloc(holder, 1 << 20), 1 << 18);
+        munmap(wall, 1);
+        free(holder[i % 64]);
+        holder[i % 64] = malloc(4001);
+    }
 }
 
 static void prepare(void) {
@@ -89,6 +104,8 @@ int main(void) {
             free_badly(); /* asked for bad frees */
         for (int i = 0; *line == 't' && i < 3; i++)
             pthread_create(&thread, NULL, trade, NULL);
+        if (*line == 'r')
+            pthread_create(&thread, NULL, resize, NULL);
         wipe_stack();
         puts("ok");
         fflush(stdout);

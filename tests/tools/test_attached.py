@@ -61,6 +61,7 @@ class Attached(targets.TestCase):
     def test_leaks_among_threads_that_are_in_the_allocator(self):
         self.serve()
         self.ask("t")
+        self.ask("r")
         for _ in range(4):
             [report] = self.json_from("leaks", "")
             self.assertEqual((report["groups"], report["bad_frees"]), ([], []))

@@ -71,7 +71,8 @@ class Coverage(scenes.TestCase):
                          {each["name"]: each["execution_count"] > 0 for each in file["functions"]})
 
     def test_genhtml_reads_optimised_lines(self):
-        summary = json.loads(self.cover(self.guest("-O2"), options=["-lcov", "lines", "-json"]).stderr)
+        result = self.cover(self.guest("-O2"), options=["-lcov", "lines", "-json"])
+        summary = json.loads(result.stderr)
         self.assertEqual(self.ran("long after", "total = -1", "in the child"), [True, False, False])
         result = self.succeeds(["genhtml", "-o", "html", "lines"], cwd=self.folder)
         self.assertIn(f"({summary['lines_run']} of {summary['lines']} lines)", result.stdout)

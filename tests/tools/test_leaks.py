@@ -70,7 +70,8 @@ class Leaks(scenes.TestCase):
         expected = lost(self.report(self.guest(), "kinds"))
         for flag in "-static-pie", "-s":
             self.assertEqual(lost(self.report(self.guest(flag), "kinds")), expected, flag)
-        self.assertIn("found no malloc", self.succeeds(command(self.guest("-static-pie", "-s"), "")).stderr)
+        result = self.succeeds(command(self.guest("-static-pie", "-s"), ""))
+        self.assertIn("found no malloc", result.stderr)
 
     def test_new_without_frame_pointers(self):
         for flags in (), ("-static-pie",):
@@ -87,7 +88,8 @@ class Leaks(scenes.TestCase):
             self.assertEqual(report["bad_frees"], [])
 
     def test_fork(self):
-        self.assertEqual([lost(report) for report in self.reports(self.guest(), "fork")], [[900], []])
+        self.assertEqual([lost(report) for report in self.reports(self.guest(), "fork")],
+                         [[900], []])
 
     def test_crash(self):
         self.assertEqual(lost(self.report(self.guest(), "crash", status=-signal.SIGSEGV)), [1000])
@@ -137,7 +139,8 @@ class Leaks(scenes.TestCase):
 
     def test_bad_numbers(self):
         self.is_refused(command(self.guest(), "", options=["-depth", "0"]), "from 1 to 256")
-        self.is_refused(command(self.guest(), "", options=["-error_exitcode", "256"]), "from 0 to 255")
+        self.is_refused(command(self.guest(), "", options=["-error_exitcode", "256"]),
+                        "from 0 to 255")
 
     def test_no_false_leak_in_sqlite(self):
         report = self.report("sqlite3", ":memory:", "create table t(a); create index i on t(a);"

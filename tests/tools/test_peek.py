@@ -73,7 +73,8 @@ class Peek(scenes.TestCase):
         stripped = self.scratch() / "stripped"
         self.succeeds(["strip", "-o", stripped, self.guest()])
         place = f"stripped+{self.address_of('describe', self.guest()):#x}"
-        result = self.succeeds(self.command("-at", place, "-show", "int(arg1),ret", program=stripped))
+        result = self.succeeds(
+            self.command("-at", place, "-show", "int(arg1),ret", program=stripped))
         self.assertEqual(re.sub(r"\[\d+:0\] ", "", result.stderr),
                          f"{place}: int(arg1)=-5\n{place} returns: ret=0x1\n")
 

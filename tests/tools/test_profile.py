@@ -6,7 +6,6 @@ import signal
 import subprocess
 from xml.etree import ElementTree
 
-import harness
 import scenes
 from scenes import spun
 
@@ -124,8 +123,8 @@ class Profile(scenes.TestCase):
         self.assertEqual(stacks["fault;load"], 3)
         functions, _ = self.profile(self.guest(), "late_crash", status=-signal.SIGSEGV)
         self.assertEqual(functions["load"]["self"], 3)
-        self.assertEqual(sum(each["self"] for name, each in functions.items() if "piece" in name) // 100,
-                         400)
+        pieces = [each["self"] for name, each in functions.items() if "piece" in name]
+        self.assertEqual(sum(pieces) // 100, 400)
 
     def test_an_exception(self):
         _, stacks = self.profile(self.throwing_guest())

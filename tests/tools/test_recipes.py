@@ -8,7 +8,7 @@ import subprocess
 import harness
 import scenes
 
-# What the output of each recipe, or a file that it writes, has to hold; by the start of its comment.
+# What the output of each recipe, or a file that it writes, has to hold, by its comment's start.
 EXPECTED = {
     "The busiest": r"%  \S+\.c:\d+ in \w+\n",
     "The source": r"(?m)^ *\d.* char \*copy = strdup",
@@ -71,5 +71,5 @@ class Recipes(scenes.TestCase):
             return re.sub(r"process \d+|\S*/|(?<=strdup) .*|.*reachable\n", "", text)
 
         page = (harness.ROOT / "README.md").read_text()
-        command, shown = re.search(r"(?s)\$ build/bin/(hatpin -t leaks .*?)\n(.*?)```", page).groups()
+        [(command, shown)] = re.findall(r"(?s)\$ build/bin/(hatpin -t leaks .*?)\n(.*?)```", page)
         self.assertEqual(essence(self.shell(command)), essence(shown))

@@ -309,12 +309,23 @@ static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void
     PIN_SetContextReg(context, call_register, (ADDRINT)&calls[thread]);
 }
 
-/* A block that is being resized when the process ends still belongs to the program. */
+/* The contents may have moved already, to a place that only a register or the stack tells. */
+static void keep_moved_contents(const Call *call, const CONTEXT *context) {
+    enum { MOST_STACK_BYTES = 1024, HEADER_BYTES = 16 };
+    ADDRINT size = call->size + HEADER_BYTES, top = PIN_GetContextReg(context, REG_STACK_PTR);
+    for (REG reg = REG_GR_BASE; reg <= REG_GR_LAST; reg++)
+        roots_add_range(PIN_GetContextReg(context, reg), size);
+    for (ADDRINT at = top; at < call->stack_after && at < top + MOST_STACK_BYTES; at += word_size)
+        roots_add_range(word_or_zero_at(at), size);
+}
+
+/* A block that is being resized when the run ends still belongs to the program. */
 static void on_thread_end(THREADID thread, const CONTEXT *context, INT32 status, void *unused) {
     const Call *call = &calls[thread];
     if (call->stack_after && call->function->action == RESIZES && call->released.allocated) {
         block_restore(call->first_argument, call->released);
         roots_add_value(call->first_argument);
+        keep_moved_contents(call, context);
     }
 }
 

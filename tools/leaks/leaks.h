@@ -26,6 +26,7 @@ void pages_visit(Pages pages, RootVisitor visit);
 void roots_start(void);
 /* Makes a value count as a pointer that the program holds at exit. */
 void roots_add_value(ADDRINT value);
+void roots_add_range(ADDRINT start, ADDRINT size); /* which need not exist */
 void roots_visit(RootVisitor visit);
 
 /* earlier.c. Areas are added in the order of their addresses. */

@@ -12,6 +12,7 @@
 #include "leaks/leaks.h"
 
 enum { RED_ZONE_BYTES = 128, LARGEST_STACK = 1 << 30 };
+static const ADDRINT LARGEST_RANGE = (ADDRINT)1 << 36; /* more than a resize would be granted */
 
 typedef struct {
     ADDRINT start, end;
@@ -33,6 +34,7 @@ typedef struct {
 
 static LIST_OF(Mapping) mappings; /* by address */
 static LIST_OF(UINT64) values;
+static LIST_OF(Pages) ranges;
 static ThreadNotes threads[PIN_MAX_THREADS];
 static ADDRINT program_break;
 static bool is_exiting;
@@ -164,6 +166,11 @@ void roots_add_value(ADDRINT value) {
     *LIST_ADD(&values) = value;
 }
 
+void roots_add_range(ADDRINT start, ADDRINT size) {
+    if (size < LARGEST_RANGE && PIN_CheckReadAccess((const void *)start))
+        *LIST_ADD(&ranges) = (Pages){.start = start, .end = start + size, .is_shared = true};
+}
+
 /* The frames of exit and its handlers lie over those of main, and their unused words would keep
  * main's lost blocks alive. So the thread counts as it was when it called exit. */
 static void on_exit_call(THREADID thread, const CONTEXT *context) {
@@ -268,6 +275,8 @@ static void on_exit_begun(void *unused) {
 
 void roots_visit(RootVisitor visit) {
     visit(values.items, values.count * sizeof *values.items, 0);
+    for (size_t i = 0; i < ranges.count; i++)
+        pages_visit(ranges.items[i], visit);
     for (size_t i = 0; i < mappings.count; i++) {
         const Mapping *mapping = &mappings.items[i];
         ADDRINT start = mapping->dead_below > mapping->start ? mapping->dead_below : mapping->start;

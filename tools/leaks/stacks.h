@@ -56,7 +56,7 @@ Walk walk_from(const CONTEXT *context, Readable *readable);
 bool walk_to_caller(Walk *walk);
 
 /* The stack of a thread that is about to return to the walk's frame with its registers. */
-StackId stack_from(const char *allocator, Walk walk);
+StackId stack_from(const char *allocator, Walk start);
 const Stack *stack_by_id(StackId id);
 /* Its depth without the start-up code that calls main. */
 unsigned stack_shown_depth(const Stack *stack);
