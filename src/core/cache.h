@@ -27,7 +27,7 @@ typedef struct {
 } Lane;
 
 typedef struct Generation {
-    Directory *directory; /* first, for switch.S */
+    Directory *directory; /* first, for the back end */
     struct Generation *older;
     size_t reserved, used;
     Unit *units;

@@ -1,4 +1,4 @@
-/* From a key to translated code. Read without a lock, by switch.S too; changed under the engine
+/* From a key to translated code. Read without a lock, by the back end too; changed under the engine
  * lock. A cell keeps its key for good, so a reader never misses because of a removal. */
 #pragma once
 
@@ -16,7 +16,7 @@ struct Directory {
     uint64_t padding;
     Entry cells[];
 };
-_Static_assert(offsetof(Directory, cells) == 32 && sizeof(Entry) == 16, "switch.S probes this");
+_Static_assert(offsetof(Directory, cells) == 32 && sizeof(Entry) == 16, "the back end probes this");
 
 Directory *directory_create(void);
 void directory_destroy(Directory *directory);

@@ -63,7 +63,7 @@ static bool has_siblings(const Thread *self) {
 
 bool process_end_thread(Thread *thread, int status) {
     engine_lock();
-    bool others_go_on = thread->borrows_memory || has_siblings(thread);
+    bool others_go_on = thread_borrows_memory(thread) || has_siblings(thread);
     if (others_go_on) {
         announce_end(thread, status);
         activations_abandon(thread);
@@ -117,7 +117,7 @@ void process_finish(int status) {
 }
 
 void engine_exit(int status) {
-    if (!current_thread()->borrows_memory)
+    if (!thread_borrows_memory(current_thread()))
         process_finish(status);
     system_exit(status);
 }
@@ -179,7 +179,7 @@ void process_detach_thread(Thread *thread) {
     if (!detaching)
         engine_detach();
     /* Guest code beneath tool code has to return to the engine first, and so has a vfork child. */
-    if (thread->activation || thread->borrows_memory) {
+    if (thread->activation || thread_borrows_memory(thread)) {
         thread->detach_deferred = true;
         return;
     }

@@ -39,7 +39,7 @@ void thread_halt(Thread *thread) {
 }
 
 static bool must_wait(const Thread *thread) {
-    return LOAD(stopped) && LOAD(stopper) != thread && !thread->borrows_memory;
+    return LOAD(stopped) && LOAD(stopper) != thread && !thread_borrows_memory(thread);
 }
 
 void thread_unhalt(Thread *thread) {
@@ -53,7 +53,7 @@ void thread_unhalt(Thread *thread) {
 }
 
 static bool is_running(const Thread *thread) {
-    return thread != current_thread() && !thread->borrows_memory &&
+    return thread != current_thread() && !thread_borrows_memory(thread) &&
            LOAD(thread->cpu.place) != PLACE_HALTED;
 }
 

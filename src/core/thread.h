@@ -15,9 +15,9 @@ struct Thread {
     Cpu cpu;
     bool is_guest;
     bool announced;      /* the tool has had its thread_start, and no thread_end yet */
-    bool borrows_memory; /* a process of its own: see thread_borrows_memory */
     bool was_found;      /* running already, by an attach */
-    bool is_own_process; /* the same, but false for a thread that a vfork child has borrowed */
+    bool is_own_process; /* that shares this one's memory */
+    bool is_lent;        /* to such a process, its child, while it waits */
     bool passes_interception;
     bool detach_deferred, awaits_detach;
     uint16_t version;

@@ -134,7 +134,7 @@ int thread_parent_system_id(const Thread *thread) {
 }
 
 bool thread_borrows_memory(const Thread *thread) {
-    return thread->borrows_memory;
+    return thread->is_own_process || thread->is_lent;
 }
 
 bool thread_is_in_cache(const Thread *thread) {

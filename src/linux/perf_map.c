@@ -36,7 +36,7 @@ static const Mapping *mapping_of(GuestAddress address) {
 void perf_map_add(CacheAddress code, size_t size, GuestAddress guest) {
     static int descriptor = -1;
     static pid_t owner;
-    if (owner != getpid() && !current_thread()->borrows_memory) {
+    if (owner != getpid() && !thread_borrows_memory(current_thread())) {
         owner = getpid();
         descriptor = open_map();
     }

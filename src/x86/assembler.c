@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "x86/patch.h"
 
 enum {
     LONGEST_WRITE = 32,
-    /* A store within an aligned block of this size reaches instruction fetch all at once. */
-    PATCH_BLOCK = 32,
     PREFIX_IGNORED = 0x2e,
     PREFIX_OPERAND_SIZE = 0x66,
     REX = 0x40,
@@ -388,31 +387,4 @@ void emit_return(Assembler *a) {
 void emit_fixed_jump(Assembler *a, CacheAddress target) {
     EMIT(a, 0xe9);
     put_32(a, target - (a->next + 4));
-}
-
-typedef uint32_t __attribute__((aligned(1), may_alias)) Unaligned32;
-typedef uint64_t __attribute__((aligned(1), may_alias)) Unaligned64;
-
-void patch_branch(CacheAddress end, CacheAddress target) {
-    *(volatile Unaligned32 *)(end - 4) = target - end;
-}
-
-bool can_patch_jump_at(CacheAddress start) {
-    return (uintptr_t)start % PATCH_BLOCK <= PATCH_BLOCK - JUMP_BYTES;
-}
-
-void patch_five_bytes(CacheAddress end, uint64_t bytes) {
-    const uint64_t mask = 0xffffffffff;
-    int before = (uintptr_t)(end - JUMP_BYTES) % PATCH_BLOCK > PATCH_BLOCK - 8 ? 3 : 0;
-    volatile Unaligned64 *word = (Unaligned64 *)(end - JUMP_BYTES - before);
-    *word = (*word & ~(mask << 8 * before)) | bytes << 8 * before;
-}
-
-void patch_jump(CacheAddress end, CacheAddress target) {
-    patch_five_bytes(end, 0xe9 | (uint64_t)(uint32_t)(target - end) << 8);
-}
-
-/* The longer nop takes the next jump's five bytes for its SIB byte and displacement. */
-void patch_to_nop(CacheAddress end, bool over_next_jump) {
-    patch_five_bytes(end, over_next_jump ? 0x841f0f2e66 : 0x0000441f0f);
 }

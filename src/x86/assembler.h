@@ -122,12 +122,3 @@ enum { OPCODE_RET = 0xc3 };
 void emit_return(Assembler *a);
 enum { JUMP_BYTES = 5 };
 void emit_fixed_jump(Assembler *a, CacheAddress target); /* of just that many bytes */
-
-/* Each changes a branch in one store, so that other threads see the old or the new one. */
-void patch_branch(CacheAddress end, CacheAddress target);
-/* These are for emit_jump's. The nop may reach over a fixed jump behind it, which stays usable. */
-void patch_jump(CacheAddress end, CacheAddress target);
-void patch_to_nop(CacheAddress end, bool over_next_jump);
-/* Whether a jump there could be patched, as emit_jump's can, and a patch to any other bytes. */
-bool can_patch_jump_at(CacheAddress start);
-void patch_five_bytes(CacheAddress end, uint64_t bytes);

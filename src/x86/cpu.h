@@ -1,4 +1,4 @@
-/* The part of a thread that translated code and switch.S reach directly.
+/* The part of a thread that translated code and the assembly files reach directly.
  *
  * It lies in the engine program's thread-local storage, at a fixed distance below FS, so each field
  * is one `fs:[constant]` operand. The Machine's registers double as spill slots: while translated
@@ -39,7 +39,14 @@
 #define EXIT_JUMP_MISS 1 /* pc holds the key's address and version */
 #define EXIT_RETURN_MISS 2
 
-#ifndef __ASSEMBLER__
+#ifdef __ASSEMBLER__
+
+// clang-format off
+#define SLOT(offset) fs:[(offset) - THREAD_STORAGE_BYTES]
+#define GPR(number) SLOT(8 * (number))
+// clang-format on
+
+#else
 
 #include "x86/machine.h"
 
@@ -58,10 +65,10 @@ typedef struct {
     struct Generation *generation; /* kept alive for this thread */
     uint32_t exit;
     uint32_t place;
-    uint32_t attention;        /* reasons to come back to the dispatcher */
-    bool mid_trace;            /* `resume` is not at a guest instruction boundary */
+    uint32_t attention;         /* reasons to come back to the dispatcher */
+    bool mid_trace;             /* `resume` is not at a guest instruction boundary */
     uint16_t unrecorded_misses; /* this many more leave the tables of indirect branches alone */
-    CacheAddress resting_exit; /* the generation's way to cache_exit from between traces */
+    CacheAddress resting_exit;  /* the generation's way to cache_exit from between traces */
     OriginalCall side;
 
     uint64_t branch_target; /* of the indirect branch whose taken edge is being instrumented */
@@ -81,7 +88,7 @@ typedef struct {
 } Cpu;
 
 #define CHECK_OFFSET(field, offset)                                                                \
-    _Static_assert(offsetof(Cpu, field) == (offset), "switch.S uses this offset")
+    _Static_assert(offsetof(Cpu, field) == (offset), "assembly uses this offset")
 CHECK_OFFSET(machine.flags, CPU_FLAGS);
 CHECK_OFFSET(machine.pc, CPU_PC);
 CHECK_OFFSET(machine.vectors, CPU_VECTORS);

@@ -1,4 +1,4 @@
-/* The routines and labels of switch.S. */
+/* The routines and labels of switch.S and misses.S. */
 #pragma once
 
 /* In r14 while native_step runs. */

@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "x86/patch.h"
 #include "x86/reencode.h"
 
 static _Alignas(64) uint8_t code[256];

@@ -57,7 +57,7 @@ void signal_raise_seccomp(Syscall *call, int filter_data, uint32_t architecture)
 static _Noreturn void die(Thread *thread, const siginfo_t *info) {
     int number = info->si_signo;
     signals_set_real_mask(~FAULT_SIGNALS);
-    if (!thread->borrows_memory) {
+    if (!thread_borrows_memory(thread)) {
         CALL_HOOK(context_change, thread, CHANGE_FATAL, thread_machine(thread), number);
         process_finish(128 + number);
     }

@@ -100,8 +100,7 @@ static Thread *prepare_thread(const Clone *clone, Thread *parent, SystemThread *
     Thread *thread = (Thread *)cpu_at(system->block.thread_pointer);
     memset(thread, 0, sizeof *thread);
     thread->system = system;
-    thread->borrows_memory = !(flags & CLONE_THREAD) || parent->borrows_memory;
-    thread->is_own_process = thread->borrows_memory;
+    thread->is_own_process = !(flags & CLONE_THREAD) || thread_borrows_memory(parent);
     thread->parent_system_id = parent->system_id;
     thread->process_id = flags & CLONE_THREAD ? parent->process_id : 0;
     system->clone_flags = flags | clone->arguments.exit_signal;

@@ -22,7 +22,7 @@ void thread_survive_fork(Thread *self) {
     threads_keep_only(self);
     threads_forget_stop();
     self->parent_system_id = self->system_id;
-    self->borrows_memory = self->is_own_process = system->is_vfork_child = false;
+    self->is_own_process = self->is_lent = false;
     self->interrupt_in_flight = 0;
     system_thread_begin(self);
     process_note_system_id(self->process_id);
@@ -51,7 +51,7 @@ long clone_process(const Clone *clone) {
     Thread *self = clone->call->thread;
     if (clone->call->number == SYS_clone3 && needs_clone3(arguments))
         return -ENOSYS;
-    bool stops_others = options.tool_file && !self->borrows_memory;
+    bool stops_others = options.tool_file && !thread_borrows_memory(self);
     if (stops_others)
         threads_stop_patiently();
     engine_lock();
@@ -93,7 +93,7 @@ long clone_borrowing_thread(const Clone *clone) {
 
     engine_lock();
     clone_take_actions(clone, system, &child_actions);
-    thread->borrows_memory = system->is_vfork_child = true;
+    thread->is_lent = true;
     engine_unlock();
     system->clone_flags = clone->arguments.flags;
     system->signals.held = 0;
@@ -117,7 +117,7 @@ long clone_borrowing_thread(const Clone *clone) {
     thread->version = parent.version;
     thread->system_id = parent.system_id;
     thread->process_id = parent.process_id;
-    thread->borrows_memory = parent.borrows_memory;
+    thread->is_lent = parent.is_lent;
     thread->interrupt_in_flight = 0;
     thread_attend(thread, ATTEND_STOP | (thread->detach_deferred ? ATTEND_DETACH : 0));
     engine_unlock();

@@ -74,7 +74,7 @@ void system_first_thread_begin(void) {
 
 void thread_exit(Thread *thread, int status) {
     SystemThread *system = thread->system;
-    if (system->is_vfork_child)
+    if (thread->is_lent)
         system_exit(status);
     signals_set_real_mask(~FAULT_SIGNALS);
     if (!process_end_thread(thread, status))
@@ -95,7 +95,7 @@ long handle_exit(Syscall *call) {
 }
 
 long handle_exit_group(Syscall *call) {
-    if (call->thread->borrows_memory)
+    if (thread_borrows_memory(call->thread))
         return handle_exit(call);
     if (signals_block_all())
         return SYSCALL_NOT_STARTED;

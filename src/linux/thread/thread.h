@@ -16,7 +16,6 @@ typedef struct SystemThread {
     struct SystemThread *next_spare;
     uint32_t in_use; /* cleared as the thread's very last act */
     uint64_t clone_flags;
-    bool is_vfork_child; /* which runs on its waiting parent's Thread */
     FoundCall found_call;
     ThreadIdentity identity;
     Actions own_actions; /* of a process that shares memory but not handlers */

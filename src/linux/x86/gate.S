@@ -9,7 +9,7 @@
     .intel_syntax noprefix
     .text
 
-#define ATTENTION fs:[CPU_ATTENTION - THREAD_STORAGE_BYTES]
+#define ATTENTION SLOT(CPU_ATTENTION)
 
 .macro load_arguments
     mov rax, rdi

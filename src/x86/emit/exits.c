@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "x86/emit/emitter.h"
+#include "x86/patch.h"
 #include "x86/state.h"
 #include "x86/switch.h"
 

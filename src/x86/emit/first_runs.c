@@ -4,6 +4,7 @@
 
 #include "core/first_run.h"
 #include "x86/emit/emitter.h"
+#include "x86/patch.h"
 
 _Static_assert((int)FIRST_RUN_BYTES == JUMP_BYTES, "a jump covers the code");
 
