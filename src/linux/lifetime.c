@@ -29,6 +29,7 @@ int system_prepare(GuestAddress stack_limit) {
 void system_start_program(Thread *thread, LoadedProgram *loaded) {
     if (attachment) {
         attach_survey(loaded);
+        wine_start_attached(loaded);
         return;
     }
     program_load(guest_stack_limit, loaded);
