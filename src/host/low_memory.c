@@ -57,6 +57,17 @@ static long map_in_any_gap(GateCall call) {
     return -ENOMEM;
 }
 
+/* Wine's preloader maps over all below this range, and its first DLLs need the addresses above. The
+ * kernel ignores a wish that is taken. */
+static long wish_for_place(uint64_t size) {
+    static const uint64_t start = 0x68000000, room = 0x7b000000 - 0x68000000;
+    static _Atomic uint64_t used;
+    if (size > room - used || used > room)
+        return 0;
+    size = align_up(size, PAGE_BYTES);
+    return (long)(start + (used += size) - size);
+}
+
 /* The kernel's own choice is from the second GiB, which translated code can address directly. */
 long gate_map(GateCall *call) {
     if (!keeps_low || call->arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE))
@@ -65,6 +76,8 @@ long gate_map(GateCall *call) {
         return map_as_32_bit_program(call->arguments);
     GateCall low = *call;
     low.arguments[3] |= MAP_32BIT;
+    if (!low.arguments[0])
+        low.arguments[0] = wish_for_place(low.arguments[1]);
     long result = gate_call_kernel(&low);
     return result == -ENOMEM ? map_in_any_gap(*call) : result;
 }
