@@ -61,8 +61,8 @@ def main() -> None:
     rows = [["", "Linux", "Windows", "ratio"],
             ["native", *(f"{1000 * time:.0f} ms" for time in times[:2])]]
     for mode, on_linux, on_windows in zip(arguments.modes, times[2::2], times[3::2]):
-        slowdowns = on_linux / times[0], on_windows / times[1]
-        rows.append([mode, *(f"{value:.2f}" for value in (*slowdowns, slowdowns[1] / slowdowns[0]))])
+        first, second = on_linux / times[0], on_windows / times[1]
+        rows.append([mode, *(f"{value:.2f}" for value in (first, second, second / first))])
     print(report.machine())
     report.print_table("One source for two systems: slowdown over native, in CPU time", rows)
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "host/gate.h"
-#include "linux/i386/i386.h"
+#include "host/kernel.h"
 
 /* Clear of where a 32-bit program has its own code and its stack. */
 static const uint64_t lowest = 0x10000000, highest = 0xf0000000, step = 1 << 20;
@@ -61,11 +61,11 @@ static long map_in_any_gap(GateCall call) {
  * kernel ignores a wish that is taken. */
 static long wish_for_place(uint64_t size) {
     static const uint64_t start = 0x68000000, room = 0x7b000000 - 0x68000000;
-    static _Atomic uint64_t used;
-    if (size > room - used || used > room)
+    static uint64_t used;
+    if (size > room)
         return 0;
-    size = align_up(size, PAGE_BYTES);
-    return (long)(start + (used += size) - size);
+    uint64_t offset = __atomic_fetch_add(&used, align_up(size, PAGE_BYTES), __ATOMIC_RELAXED);
+    return offset + size <= room ? (long)(start + offset) : 0;
 }
 
 /* The kernel's own choice is from the second GiB, which translated code can address directly. */

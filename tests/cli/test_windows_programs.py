@@ -145,4 +145,5 @@ class Inside(WithStandIn):
                          "witness: first 0x7bc01000, 0 early calls, 0 forks, status 42\n")
 
     def test_statistics_come_once(self):
-        self.assertEqual(self.started(self.program, options=["-stats"]).stderr.count("statistics"), 1)
+        result = self.started(self.program, options=["-stats"])
+        self.assertEqual(result.stderr.count("statistics"), 1)

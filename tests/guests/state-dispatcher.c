@@ -67,7 +67,7 @@ static uintptr_t count_call(void) {
 }
 
 // May run on either side, so it leaves FS alone.
-static __attribute__((no_stack_protector)) void on_tick(int number, siginfo_t *info, void *context) {
+static void on_tick(int number, siginfo_t *info, void *context) {
 }
 
 static void *use_gate(void *argument) {
