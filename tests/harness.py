@@ -162,6 +162,12 @@ class TestCase(unittest.TestCase):
         self.assertEqual(result.status, 0, f"\n{result}")
         return result
 
+    def shell(self, script, folder, **variables):
+        """Runs commands from the docs, with hatpin in PATH. Gives both streams' output."""
+        path = f"{HATPIN.parent}:{os.environ['PATH']}"
+        return self.succeeds(["sh", "-e", "-c", f"exec 2>&1\n{script}"], cwd=folder,
+                             env={**os.environ, "PATH": path, **variables}).stdout
+
     def is_refused(self, command, *phrases, status=125, **run_options):
         """Runs a command that must end with one `hatpin:` line that holds all the phrases."""
         result = run(command, **run_options)

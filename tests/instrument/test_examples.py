@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import re
+import shutil
 import struct
 
 import harness
@@ -152,3 +153,18 @@ class Tutorial(harness.TestCase):
                            *harness.WARNINGS], cwd=folder)
             command = harness.under_hatpin(loop(), tool=folder / "stores.so", tool_options=options)
             self.assertEqual(self.succeeds(command).stderr, report)
+
+    def test_each_command(self):
+        page = (harness.ROOT / "docs" / "tutorial.md").read_text()
+        source, folder, outputs = "", self.scratch(), []
+        shutil.copy(harness.build_guest(HERE / "sorting.c", "-no-pie"), folder / "program")
+        for kind, text in re.findall(r"```(c|diff|sh)\n(.*?)```", page, re.DOTALL):
+            if kind == "sh":
+                (folder / "stores.c").write_text(source)
+                outputs.append(self.shell(text, folder))
+            else:
+                source = text if kind == "c" else apply_diff(source, text)
+        listing, watching, following = outputs
+        self.assertRegex(listing, r" program\n(.|\n)*\d+ stores\n")
+        self.assertRegex(watching, r"0x\w+ in \S* writes the watched byte\n")
+        self.assertRegex(following, r"qsort stored \d+ bytes\n")

@@ -1,6 +1,5 @@
 """The commands of docs/recipes.md run as they are written, and the README's leak report is real."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -35,19 +34,14 @@ class Recipes(scenes.TestCase):
         shutil.copy(self.build("words.c", "-O0"), self.folder)
         (self.folder / "input.txt").write_text("to be or not to be\n")
 
-    def shell(self, script, **variables):
-        path = f"{harness.HATPIN.parent}:{os.environ['PATH']}"
-        return self.succeeds(["sh", "-e", "-c", f"exec 2>&1\n{script}"], cwd=self.folder,
-                             env={**os.environ, "PATH": path, **variables}).stdout
-
     def run_recipe(self, recipe):
         if "$PID" not in recipe:
-            return self.shell(recipe)
+            return self.shell(recipe, self.folder)
         feed = ["sh", "-c", "while echo the same words again; do sleep 0.02; done"]
         with subprocess.Popen(feed, stdout=subprocess.PIPE) as feeder, \
                 subprocess.Popen([self.folder / "words"], stdin=feeder.stdout) as server:
             try:
-                return self.shell(recipe, PID=str(server.pid))
+                return self.shell(recipe, self.folder, PID=str(server.pid))
             finally:
                 server.kill()
                 feeder.kill()
@@ -72,4 +66,4 @@ class Recipes(scenes.TestCase):
 
         page = (harness.ROOT / "README.md").read_text()
         [(command, shown)] = re.findall(r"(?s)\$ build/bin/(hatpin -t leaks .*?)\n(.*?)```", page)
-        self.assertEqual(essence(self.shell(command)), essence(shown))
+        self.assertEqual(essence(self.shell(command, self.folder)), essence(shown))
