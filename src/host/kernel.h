@@ -49,7 +49,7 @@ enum {
 static inline long i386_raw_syscall(long number, const uint64_t arguments[6]) {
     uint64_t sixth = arguments[5];
     __asm__ volatile("xchg %[sixth], %%rbp; int $0x80; xchg %[sixth], %%rbp"
-                     : "+a"(number), [sixth] "+r"(sixth)
+                     : "+a"(number), [sixth] "+&r"(sixth) /* even beside an equal argument */
                      : "b"(arguments[0]), "c"(arguments[1]), "d"(arguments[2]), "S"(arguments[3]),
                        "D"(arguments[4])
                      : "r8", "r9", "r10", "r11", "memory");
