@@ -29,6 +29,12 @@ static _Noreturn void fail_to_load(const char *path, const char *error) {
              "the tool %s needs %s, which nothing defines; link the library that has it, or "
              "rebuild the tool with `hatpin build`",
              path, symbol + strlen(undefined));
+    if (strstr(error, "failed to map segment") || strstr(error, "cannot map zero-fill") ||
+        strstr(error, "allocate memory"))
+        fail(EXIT_HATPIN_FAILED,
+             "cannot load the tool %s: %s; raise the limits on memory, or keep the tool on a file "
+             "system without noexec",
+             path, error);
     fail(EXIT_HATPIN_FAILED,
          "cannot load the tool %s: %s; rebuild it with `hatpin build`, adding -Wl,-rpath,FOLDER "
          "for a library outside the system's folders",

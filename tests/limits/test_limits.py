@@ -104,7 +104,7 @@ class Programs(harness.TestCase):
     def test_too_little_memory_to_start(self):
         """Just short of enough, the program's own loader is the one to fail."""
         for option in "-v", "-d":
-            for tool in [None]:
+            for tool in None, "icount":
                 for kibibytes in *range(4000, 14_000, 1000), *range(14_000, 70_000, 4000):
                     result = harness.run(with_limit(option, kibibytes,
                                                     under_hatpin("true", tool=tool)))
