@@ -106,3 +106,9 @@ GuestAddress memory_access_address(const MemoryAccess *access, const Machine *ma
         sum += machine->segments.base[access->flat_register];
     return access->wraps ? (uint32_t)sum : sum;
 }
+
+bool memory_access_breaks_stack(const MemoryAccess *access, const Machine *machine) {
+    return access->segment == SEGMENT_FLAT &&
+           (access->base == X86_RSP || access->base == X86_RBP) &&
+           !is_canonical(memory_access_address(access, machine));
+}

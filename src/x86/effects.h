@@ -81,3 +81,5 @@ int memory_accesses_of(const Decoded *decoded, GuestAddress address,
 
 /* The address for this state, on the thread that owns it. */
 GuestAddress memory_access_address(const MemoryAccess *access, const Machine *machine);
+/* Whether it raises a stack fault, where one through another register raises a protection fault. */
+bool memory_access_breaks_stack(const MemoryAccess *access, const Machine *machine);

@@ -74,6 +74,8 @@ static GuestAddress operand_address(const Emulation *e, int operand) {
     int count = memory_accesses_of(&e->decoded, e->machine->pc, accesses), at = 0;
     while (at < count - 1 && accesses[at].operand != operand)
         at++;
+    if (memory_access_breaks_stack(&accesses[at], e->machine))
+        raise_fault(e, FAULT_STACK, 0);
     return memory_access_address(&accesses[at], e->machine);
 }
 

@@ -39,11 +39,8 @@ static bool holds(const Value *condition, const Machine *machine) {
 
 static uint64_t load(const MemoryAccess *access, const Machine *machine) {
     uint64_t word = 0;
-    GuestAddress address = memory_access_address(access, machine);
-    if (!guest_read(&word, address, access->size)) {
-        bool is_on_stack =
-            access->segment == SEGMENT_FLAT && (access->base == X86_RSP || access->base == X86_RBP);
-        SignalReport fault = is_on_stack && !is_canonical(address)
+    if (!guest_read(&word, memory_access_address(access, machine), access->size)) {
+        SignalReport fault = memory_access_breaks_stack(access, machine)
                                  ? system_describe_fault(FAULT_STACK, machine->pc)
                                  : guest_copy_fault();
         engine_raise(machine, &fault);

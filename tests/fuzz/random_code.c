@@ -102,6 +102,14 @@ static void report(int signal, const siginfo_t *info, const ucontext_t *context)
     call(SYS_write, 1, (long)&outcome, sizeof outcome, 0, 0);
 }
 
+/* With bases of their own, an access through the wrong segment shows. */
+static void set_bases(void) {
+#ifdef __x86_64__
+    call(SYS_arch_prctl, ARCH_SET_FS, 16, 0, 0, 0);
+    call(SYS_arch_prctl, ARCH_SET_GS, 32, 0, 0, 0);
+#endif
+}
+
 static void prepare(const Case *next, ucontext_t *context) {
     greg_t *registers = context->uc_mcontext.gregs;
     for (size_t i = 0; i < NGREG; i++)
@@ -111,6 +119,7 @@ static void prepare(const Case *next, ucontext_t *context) {
     registers[REG_EFL] = (greg_t)next->flags;
     registers[PC] = (greg_t)enter;
     context->uc_mcontext.fpregs = NULL;
+    set_bases();
     entry = CODE_ADDRESS + (next - input.cases) * CASE_DISTANCE + CASE_DISTANCE / 2;
     for (size_t i = 0; i < DATA_WORDS; i++)
         ((uint32_t *)DATA_ADDRESS)[i] = input.data[i];
@@ -160,6 +169,7 @@ static void give_up_system_calls(void) {
         BPF_STMT(BPF_LD | BPF_ABS, offsetof(struct seccomp_data, nr)),
         ALLOW(SYS_write),
         ALLOW(SYS_setitimer),
+        ALLOW(SYS_arch_prctl),
         ALLOW(SYS_rt_sigreturn),
         ALLOW(SYS_exit_group),
         BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
@@ -169,12 +179,9 @@ static void give_up_system_calls(void) {
     call(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (long)&filter, 0, 0);
 }
 
-/* With bases of their own, an access through the wrong one shows. */
+/* A 32-bit signal frame holds the selectors, so this lasts. */
 static void set_segments(void) {
-#ifdef __x86_64__
-    call(SYS_arch_prctl, ARCH_SET_FS, 16, 0, 0, 0);
-    call(SYS_arch_prctl, ARCH_SET_GS, 32, 0, 0, 0);
-#else
+#ifdef __i386__
     static struct user_desc area = {.limit = 0xfffff, .seg_32bit = 1, .limit_in_pages = 1};
     int selectors[2];
     for (int i = 0; i < 2; i++) {

@@ -12,8 +12,9 @@ import harness
 HERE = Path(__file__).resolve().parent
 CODE, DATA, DATA_BYTES, CASE_BYTES, DISTANCE = 0x20000000, 0x30000000, 4096, 24, 320
 CASES = 4000
-NATIVE_MICROSECONDS, TRANSLATED_MICROSECONDS = 2000, 10_000_000
-ARITHMETIC_FLAGS, RESUME_FLAG = 0x8d5, 0x10000
+NATIVE_MICROSECONDS, TRANSLATED_MICROSECONDS = 2000, 2_000_000
+ARITHMETIC_FLAGS, RESUME_FLAG, ALIGNMENT_FLAG = 0x8d5, 0x10000, 0x40000
+FAULTS, SI_KERNEL = {signal.SIGSEGV, signal.SIGBUS}, 0x80
 REGISTERS = "ax cx dx bx sp bp si di r8 r9 r10 r11 r12 r13 r14 r15"
 Case = namedtuple("Case", "code registers flags")
 Outcome = namedtuple("Outcome", f"signal code address pc flags memory vectors {REGISTERS}")
@@ -30,9 +31,12 @@ UNCOMPARED = re.compile(rb"""(?xs)
   | \x0f \xae [\x00-\x07\x20-\x37\x40-\x47\x60-\x77\x80-\x87\xa0-\xb7]  # fxsave and xsave
   | [\xd9\xdd] [\x30-\x37\x70-\x77\xb0-\xb7]                # the x87 instruction pointer
   | [\xf2\xf3] .{0,3} [\xe0\xe1]                           # loope and loopne with rep
+  | [\x48-\x4f] \x0f [\xb2\xb4\xb5]                         # far pointers with REX.W
+  | [\x48-\x4f] \xff [\x18-\x1f\x28-\x2f\x58-\x5f\x68-\x6f\x98-\x9f\xa8-\xaf]
 """)
 FAR_RETURNS = b"\xca", b"\xcb", b"\xcf"
-NEWER_THAN_DECODER = b"\xc4", b"\xc5", b"\x62", b"\xd5", b"\x0f\x38"
+# Processors take some of these that the decoder rejects: new extensions, and reserved bits.
+MAY_BE_REJECTED = b"\xc4", b"\xc5", b"\x62", b"\xd5", b"\x0f\x00", b"\x0f\x38", b"\x0f\x20", b"\x0f\x22"
 NARROW_BRANCH = re.compile(rb"(?s)\x66[\x26\x2e\x36\x3e\x40-\x4f\x64-\x67\xf0\xf2\xf3]*"
                            rb"([\x70-\x7f\xc2\xc3\xe0-\xe3\xe8\xe9\xeb\xff]|\x0f[\x80-\x8f])")
 
@@ -88,11 +92,18 @@ def is_comparable(bits, case, native, translated):
     if UNCOMPARED.search(case.code) or signal.SIGVTALRM == native.signal:
         return False
     opcode = opcode_at(bits, case, translated)
-    if translated.signal == signal.SIGILL and opcode.startswith(NEWER_THAN_DECODER):
+    if translated.signal == signal.SIGILL and opcode.startswith(MAY_BE_REJECTED):
         return False
     # Processors differ in the order in which these read the stack and check what they find.
     if opcode.startswith(FAR_RETURNS) and native.pc == translated.pc:
         return False
+    if native.flags & ALIGNMENT_FLAG and native.signal == signal.SIGBUS:
+        return False
+    both_fault = native.pc == translated.pc and {native.signal, translated.signal} <= FAULTS
+    if both_fault and native.code == SI_KERNEL and (bits == 32 or b"\x64" in case.code):
+        return False  # a segment or a page, or which segment
+    if bits == 32 and (native.signal, native.code) == (signal.SIGBUS, SI_KERNEL):
+        return False  # the stack wraps
     if bits == 32:  # the stack and the vDSO lie at random, and processors differ at the very end
         return not any(0xf7000000 <= each.address < 0xffffe000 or each.address > 0xffffffc0
                        for each in (native, translated))

@@ -41,12 +41,20 @@ class RandomCode(harness.TestCase):
     def test_32_bits(self):
         self.check(32)
 
-    def test_outs_through_fs(self):
-        self.check(64, "64 6f", "64 67 f2 6f")
+    def test_system_instructions_through_fs(self):
+        for bits in 64, 32:
+            self.check(bits, "64 6f", "64 67 f2 6f", "64 0f 00 10", "64 0f 78 4e 00", "64 0f c7 38")
+
+    def test_flags_behind_a_branch_that_the_processor_runs(self):
+        self.check(32, "f9 66 73 10 42", "f9 66 e3 10 42", "31 c9 f9 67 f3 a4 42")
 
     def test_the_last_segment_prefix_counts(self):
         for bits in 64, 32:
             self.check(bits, "65 64 ac", "65 64 d7", "64 3e 8b 00", "65 36 33 00")
 
+    def test_nothing_of_the_engines_lies_below_address_zero(self):
+        self.check(32, "31 c0 8b 40 a0", "31 c0 89 80 00 f0 ff ff")
+
     def test_a_stack_that_is_not_canonical(self):
-        self.check(64, "48 0f ba ec 3e 9d", "48 0f ba ec 3e c3", "48 0f ba ed 3e ff 55 00")
+        self.check(64, "48 0f ba ec 3e 9d", "48 0f ba ec 3e c3", "48 0f ba ed 3e ff 55 00",
+                   "48 0f ba ec 3e ff 1c 24", "48 0f ba ed 3e 8e 65 00")

@@ -72,6 +72,7 @@ void emit_emulated_control_flow(Emitter *e) {
         else
             emit_emulated_taken_edge(e);
         aside_end(e, taken);
+        restore_flags(e); /* without a tool, nothing knows which are live */
     } else if (step->requests[POINT_TAKEN]) {
         e->unused = 0; /* the target may be 64-bit code */
         emit_emulated_taken_edge(e);

@@ -5,11 +5,26 @@
 #include "x86/emit/emitter.h"
 #include "x86/features.h"
 
+/* System instructions count as touching all registers. Of r8 to r15, those with a memory operand
+ * use only the ones that their bytes name. */
+static GprSet named_by(const Shape *shape, const uint8_t *bytes) {
+    GprSet named = touched_by(shape);
+    if (named != ANY_GPR)
+        return named;
+    named = 0x00ff;
+    if (has_memory_operand(shape, bytes)) {
+        Mem memory = explicit_operand_of(shape, bytes, 0);
+        named |= GPR_BIT(8 + (bytes[shape->modrm_offset] >> 3 & 7)) |
+                 GPR_BIT(8 + (memory.base & 7)) | GPR_BIT(8 + (memory.index & 7));
+    }
+    return named;
+}
+
 /* A register that the instruction is about to overwrite never has to be restored. */
 Gpr take_address_register(Emitter *e, const Shape *shape, const uint8_t *bytes) {
     GprSet usable = address_registers_for(shape, bytes) & ~e->busy & ~GPR_BIT(X86_RSP);
     GprSet overwritten = shape->effects.kills & ~shape->effects.reads & usable;
-    Gpr gpr = take_scratch(e, overwritten ? overwritten : usable & ~touched_by(shape));
+    Gpr gpr = take_scratch(e, overwritten ? overwritten : usable & ~named_by(shape, bytes));
     spoil(e, gpr);
     return gpr;
 }
@@ -118,7 +133,7 @@ static void emit_implicit_fs_operand(Emitter *e, const Shape *shape, const uint8
     Gpr pointer = shape->mnemonic == ZYDIS_MNEMONIC_XLAT    ? X86_RBX
                   : shape->effects.reads & GPR_BIT(X86_RSI) ? X86_RSI
                                                             : X86_RDI;
-    Gpr base = take_scratch(e, 0xff00); /* none of these instructions uses r8 to r15 */
+    Gpr base = take_scratch(e, ~named_by(shape, bytes));
     take(e, pointer);
     spoil(e, base);
     spoil(e, pointer);
