@@ -293,6 +293,7 @@ static bool spins(const char *text) {
 #ifndef _WIN32
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static bool blocks(const char *text) {
@@ -311,6 +312,12 @@ static bool traces_itself(const char *text) {
     if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) || !ptrace(PTRACE_TRACEME, 0, NULL, NULL))
         answer[0] ^= 1;
     return forward(text);
+}
+
+/* The counting tool skips a sleep that the kernel refuses, and only then does the answer pass. */
+static bool never_native(const char *text) {
+    struct timespec invalid = {.tv_nsec = -1};
+    return forward(text) && !nanosleep(&invalid, NULL);
 }
 
 static bool in_child(const char *text) {
@@ -339,7 +346,9 @@ static bool lingers(const char *text) {
     return forward(text);
 }
 #define LINUX_CHECKS(CHECK)                                                                        \
-    CHECK(blocks) CHECK(sleeps) CHECK(traces_itself) CHECK(in_child) CHECK(unsteady) CHECK(lingers)
+    CHECK(never_native)                                                                            \
+    CHECK(blocks) CHECK(sleeps) CHECK(traces_itself) CHECK(in_child) CHECK(unsteady)               \
+        CHECK(lingers)
 #else
 #define LINUX_CHECKS(CHECK)
 #endif

@@ -7,7 +7,7 @@
 /* What is counted, from the least noisy to the most. */
 typedef enum {
     SCOPE_PROGRAM,     /* instructions of the main image, and of code that it generates */
-    SCOPE_LIBRARIES,   /* instructions of the other images */
+    SCOPE_LIBRARIES,   /* instructions of the other images, and of a static libc */
     SCOPE_COMPARISONS, /* bytes that matched in comparisons of many bytes at once */
     SCOPE_COUNT,
 } Scope;

@@ -31,13 +31,23 @@ static void count(UINT32 *slot, UINT32 instructions) {
     *slot += instructions;
 }
 
+/* Linkers put a program's own code around its entry, and the libc of a static one behind that. */
+static Scope scope_of(IMG image, ADDRINT address) {
+    enum { OWN_CODE_BYTES = 32 << 10 };
+    if (!IMG_Valid(image))
+        return SCOPE_PROGRAM;
+    bool is_far =
+        IMG_IsStaticExecutable(image) && address > IMG_EntryAddress(image) + OWN_CODE_BYTES;
+    return IMG_IsMainExecutable(image) && !is_far ? SCOPE_PROGRAM : SCOPE_LIBRARIES;
+}
+
 static void on_trace(TRACE trace, void *unused) {
     IMG image = IMG_FindByAddress(TRACE_Address(trace));
     if (IMG_Valid(image) && (IMG_IsInterpreter(image) || IMG_IsVDSO(image)))
         return;
-    bool is_library = IMG_Valid(image) && !IMG_IsMainExecutable(image);
+    Scope scope = scope_of(image, TRACE_Address(trace));
     for (BBL bbl = TRACE_BblHead(trace); BBL_Valid(bbl); bbl = BBL_Next(bbl)) {
-        UINT32 *slot = slot_for(is_library ? SCOPE_LIBRARIES : SCOPE_PROGRAM, BBL_Address(bbl));
+        UINT32 *slot = slot_for(scope, BBL_Address(bbl));
         BBL_InsertCall(bbl, IPOINT_BEFORE, (AFUNPTR)count, IARG_PTR, slot, IARG_UINT32,
                        BBL_NumIns(bbl), IARG_END);
         count_comparisons(bbl);

@@ -27,10 +27,8 @@ static const char *characters_to_try(void) {
     return characters;
 }
 
-/* scanf and its like skip a leading blank, which looks just like progress. */
 static bool may_stand_at(char character, int position) {
-    return strchr(settings.charset, character) &&
-           (character != ' ' || position > 0 || settings.has_charset);
+    return strchr(settings.charset, character) && (position > 0 || !is_suspect(character));
 }
 
 static bool shows_signature(const Signature *signature, const Run *run, const Run *base) {
@@ -91,6 +89,7 @@ static Lead lead_with(const Lead *parent, int position, const Run *run, const Ru
     lead.guess.text[position] = run->guess[position];
     lead.guess.trust[position] = trust;
     lead.position = position;
+    lead.doubt = is_suspect(run->guess[position]) ? 0.32f : 0;
     lead.next = likely_next(&lead, position);
     int64_t work = run_excess(run, peer, total_slot(SCOPE_PROGRAM));
     lead.work += work ? (work > 0) - (work < 0) : 1;
@@ -98,12 +97,10 @@ static Lead lead_with(const Lead *parent, int position, const Run *run, const Ru
 }
 
 /* Orders equally rare characters by how much they behave like the earlier right ones. */
-static float doubt_about(const Lead *lead, const Run *run, const Run *peer, char character) {
+static float doubt_about(const Lead *lead, const Run *run, const Run *peer) {
     int64_t work = run_excess(run, peer, total_slot(lead->scope));
     bool is_backward = work && (work > 0) != (lead->parent->work >= 0);
-    return 0.03f * (float)is_backward +
-           0.04f * (float)(run->status != peer->status && run->status) +
-           0.02f * (float)(character == ' ');
+    return 0.03f * (float)is_backward + 0.04f * (float)(run->status != peer->status && run->status);
 }
 
 static void sweep(const Lead *lead, int position, Batch *batch) {
@@ -134,7 +131,7 @@ bool try_position(const Lead *parent, int position, Scope scope) {
     weed_out(parent, position, &batch, &found);
     progress_draw_sweep(&batch, position, scope, &found);
 
-    bool any_is_familiar = false;
+    bool any_is_familiar = false, has_news = false;
     for (int i = 0; i < found.count; i++)
         any_is_familiar |= outlier_shows(&parent->signature, &batch, &found.items[i]);
     for (int i = 0; i < found.count; i++) {
@@ -144,10 +141,11 @@ bool try_position(const Lead *parent, int position, Scope scope) {
         Lead lead = lead_with(parent, position, run, peer, outlier_weight(outlier));
         lead.scope = scope;
         lead.signature = next_signature(&parent->signature, &batch, outlier);
-        lead.doubt = doubt_about(&lead, run, peer, run->guess[position]) + 0.05f * (float)is_odd;
+        lead.doubt += doubt_about(&lead, run, peer) + 0.05f * (float)is_odd;
         search_offer(&lead);
+        has_news |= !is_suspect(run->guess[position]);
     }
-    return found.count > 0;
+    return has_news;
 }
 
 bool try_next_position(const Lead *lead, Scope scope) {
@@ -202,6 +200,10 @@ bool try_any_position(const Lead *lead, Scope scope) {
     flood(lead, &positions, &batch);
     batch_run(&batch);
     outliers_find(&batch, scope, &found);
+    for (Outlier *outlier = found.items; outlier < found.items + found.count; outlier++)
+        if (is_suspect(batch.runs[outlier->index]->guess[positions.items[0]]))
+            outlier->evidence[0].weight /= 100;
+    outliers_rank(&found);
     for (int i = 0; i < found.count && i < FLOODS_TO_FOLLOW; i++) {
         const Outlier *outlier = &found.items[i];
         const Run *run = batch.runs[outlier->index];

@@ -20,6 +20,12 @@ typedef struct {
     int items[MAX_LENGTH];
 } Positions;
 
+/* scanf and its like skip a blank or stop at it, which looks like progress at any position. So a
+ * blank counts only through the characters that it leads to. */
+static inline bool is_suspect(char character) {
+    return character == ' ';
+}
+
 /* The prefix, fillers and the suffix. */
 Guess guess_initial(int length);
 

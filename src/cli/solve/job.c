@@ -150,17 +150,24 @@ static pid_t running_process(const Job *job) {
     return job->process ? job->process : __atomic_load_n(&job->exchange->child, __ATOMIC_RELAXED);
 }
 
-void job_watch(Job *job, double limit) {
+/* A busy machine must not make a run look hung. */
+static bool is_overdue(pid_t process, double elapsed, Limit limit) {
+    return (elapsed > limit.busy && process_seconds(process) > limit.busy) ||
+           (elapsed > limit.idle && process_is_idle(process));
+}
+
+void job_watch(Job *job, Limit limit) {
     pid_t process = running_process(job);
     double now = seconds_now();
-    if (process <= 0 || now - job->start < limit)
+    if (process <= 0)
         return;
-    if (!job->cut_time && process_has_had(process, limit)) {
+    if (job->cut_time) {
+        Limit grace = {limit.busy + SECONDS_TO_DIE, SECONDS_TO_DIE};
+        if (is_overdue(process, now - job->cut_time, grace))
+            kill(process, SIGKILL);
+    } else if (is_overdue(process, now - job->start, limit)) {
         job->cut_time = now;
         kill(-process, CUT_SIGNAL);
-    } else if (job->cut_time && now - job->cut_time > SECONDS_TO_DIE &&
-               process_has_had(process, limit + SECONDS_TO_DIE)) {
-        kill(process, SIGKILL);
     }
 }
 

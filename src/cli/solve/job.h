@@ -21,8 +21,13 @@ typedef struct {
 bool job_open(Job *job);
 bool job_start(Job *job, Run *run, bool natively);
 
-/* Ends the run if it has had more than `limit` seconds. Call it often. */
-void job_watch(Job *job, double limit);
+/* In seconds: of processor time, and of real time for a run that is asleep. */
+typedef struct {
+    double busy, idle;
+} Limit;
+
+/* Ends the run if it is past the limit. Call it often. */
+void job_watch(Job *job, Limit limit);
 
 /* Fills in the run, whose process has ended with this status. */
 void job_finish(Job *job, int status);

@@ -41,19 +41,19 @@ static int new_blocks(const Run *run, const Run *base) {
     return count;
 }
 
-static void offer_spikes(const Lead *parent, const Batch *batch) {
-    Outliers found = {0};
-    Scope scope = SCOPE_PROGRAM;
+static void offer_spikes(const Lead *parent, const Batch *batch, Scope scope) {
+    Outliers found;
     outliers_find_spikes(batch, scope, &found);
-    if (!found.count)
-        outliers_find_spikes(batch, scope = SCOPE_LIBRARIES, &found);
-    progress_draw_lengths(batch, scope, &found);
+    if (scope == SCOPE_PROGRAM)
+        progress_draw_lengths(batch, scope, &found);
     for (int i = 0; i < found.count && i < SPIKES_TO_FOLLOW; i++) {
         int length = (int)strlen(batch->runs[found.items[i].index]->guess);
         Lead lead = lead_of_length(parent, length, moving_tail(parent), 0.01f * (float)i);
-        /* libc has sizes of its own to treat specially, so this must not go before the program. */
-        lead.length_weight = scope == SCOPE_PROGRAM ? outlier_weight(&found.items[i]) : 0;
-        lead.doubt += scope == SCOPE_PROGRAM ? 0 : 0.3f;
+        /* libc treats many sizes specially, so its spikes wait until little else is left. */
+        if (scope == SCOPE_PROGRAM)
+            lead.length_weight = outlier_weight(&found.items[i]);
+        else
+            lead.doubt += 0.5f;
         if (guess_found_count(&lead.guess) < guess_found_count(&parent->guess))
             search_try(&lead);
         search_offer(&lead);
@@ -76,10 +76,13 @@ static void offer_furthest(const Lead *lead, const Batch *batch) {
 
 static void try_lengths(const Lead *lead, int first, int last) {
     Batch batch = {0};
+    if (first >= MAX_LENGTH)
+        return;
     for (int length = first; length <= last && length <= MAX_LENGTH; length++)
         batch_add(&batch, guess_resized(&lead->guess, length, moving_tail(lead)).text);
     batch_run(&batch);
-    offer_spikes(lead, &batch);
+    offer_spikes(lead, &batch, SCOPE_PROGRAM);
+    offer_spikes(lead, &batch, SCOPE_LIBRARIES);
     offer_furthest(lead, &batch);
 }
 
@@ -96,7 +99,7 @@ static void offer_other_room(const Lead *lead) {
         offer_length(lead, guess->length < MAX_LENGTH / 2 ? 2 * guess->length + 8 : MAX_LENGTH,
                      moving_tail(lead), 0.1f);
     else if (lead->length_weight < 1)
-        offer_length(lead, 2 * guess->length, suffix, 0.7f);
+        offer_length(lead, 2 * guess->length, suffix, 0.5f);
     if (guess_found_count(guess)) {
         Guess trimmed = guess_trimmed(guess);
         Lead shorter = lead_of_length(lead, trimmed.length, guess_known_tail(guess), 0);

@@ -107,12 +107,14 @@ static Status status_of(pid_t process) {
                       : (Status){0};
 }
 
-bool process_has_had(pid_t process, double seconds) {
-    char state = status_of(process).state;
+double process_seconds(pid_t process) {
     clockid_t clock;
-    if (!state || state == 'Z' || clock_getcpuclockid(process, &clock))
-        return false;
-    return (state != 'R' && state != 'D') || seconds_on(clock) >= seconds;
+    return clock_getcpuclockid(process, &clock) ? 0 : seconds_on(clock);
+}
+
+bool process_is_idle(pid_t process) {
+    char state = status_of(process).state;
+    return state == 'S' || state == 'T' || state == 't';
 }
 
 /* An id stays its child's until we reap it, so no stranger can be hit. */

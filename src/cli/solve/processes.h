@@ -16,9 +16,10 @@ pid_t process_start(const char *file, char **arguments, int input, int output);
 /* The next child that has ended, or 0. */
 pid_t processes_reap(int *status);
 
-/* Whether a process that began `seconds` ago or more has had that time, asleep or at work.
- * Time spent waiting for a busy processor or for the disk does not make a hang. */
-bool process_has_had(pid_t process, double seconds);
+/* The processor time that it has had. */
+double process_seconds(pid_t process);
+/* Asleep or stopped, rather than waiting for a processor or for the disk. */
+bool process_is_idle(pid_t process);
 
 /* Kills every child and all that they started, and waits until they are gone. */
 void processes_end_all(void);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,10 +15,10 @@
 #include "cli/solve/processes.h"
 #include "cli/solve/progress.h"
 
-enum { RUNS_TO_KEEP = 600, WATCH_MILLISECONDS = 5, HANGS_TO_SIT_OUT = 1 };
+enum { RUNS_TO_KEEP = 600, WATCH_MILLISECONDS = 2, MANY_CUTS = 16, HANGS_TO_SIT_OUT = 1 };
 
 /* A run counts as hung after this much, and some multiple of the usual time. */
-static const double LEAST_LIMIT = 0.02, USUAL_TIMES = 10;
+static const double GENEROUS_SECONDS = 0.03, TIGHT_SECONDS = 0.004;
 
 static Job *jobs;
 static struct pollfd *watched; /* the replies of each job, and then the signals */
@@ -27,8 +28,8 @@ static void *known_runs; /* a tree, by guess */
 static Run **all_runs;
 static size_t kept_count;
 
-static uint64_t run_count;
-static double usual_seconds, longest_wanted_seconds;
+static uint64_t run_count, cut_count;
+static double usual_seconds, least_seconds, longest_wanted_seconds;
 static int hangs_sat_out;
 
 uint64_t runner_run_count(void) {
@@ -88,8 +89,11 @@ static void finish(Job *job, int status, bool natively) {
     if (!run_count++ && !run->was_cut && !run->counts[total_slot(SCOPE_PROGRAM)] &&
         WIFEXITED(status))
         report_failed_start(run->output, status);
-    if (!run->was_cut)
+    cut_count += run->was_cut;
+    if (!run->was_cut) {
         usual_seconds += (run->seconds - usual_seconds) / (usual_seconds ? 16 : 1);
+        least_seconds = least_seconds ? MIN(least_seconds, run->seconds) : run->seconds;
+    }
 }
 
 /* A run may kill its parent. The next one then gets a new server. */
@@ -117,7 +121,7 @@ static void take_signals(bool natively) {
     }
 }
 
-static void wait_for_news(double limit, bool natively) {
+static void wait_for_news(Limit limit, bool natively) {
     poll(watched, settings.jobs + 1, WATCH_MILLISECONDS);
     for (int i = 0; i < settings.jobs; i++) {
         int status;
@@ -150,9 +154,18 @@ static void start(Job *job, Run *run, bool natively) {
         give_up("start a run", "lower --jobs, or raise the limits on processes and files");
 }
 
-static double usual_limit(void) {
-    double limit = LEAST_LIMIT + USUAL_TIMES * usual_seconds + 2 * longest_wanted_seconds;
-    return limit < settings.timeout ? limit : settings.timeout;
+static Limit limit_of(double seconds) {
+    return (Limit){seconds, seconds};
+}
+
+/* Where wrong guesses spin as a rule, the limit is the price of each run, so it gets tight. */
+static Limit usual_limit(void) {
+    double generous = GENEROUS_SECONDS + 10 * usual_seconds + 2 * longest_wanted_seconds;
+    double tight = TIGHT_SECONDS + 3 * least_seconds + 2 * longest_wanted_seconds;
+    Limit limit = limit_of(MIN(generous, settings.timeout));
+    if (cut_count > MANY_CUTS)
+        limit.busy = MIN(limit.busy, tight);
+    return limit;
 }
 
 /* Runs are looked at in their order, so that the number of jobs changes no answer. */
@@ -210,7 +223,7 @@ Run *batch_add_anew(Batch *batch, const char *guess) {
     return append(batch, new_run(guess));
 }
 
-static Run *run_alone(Run *run, double limit, bool natively) {
+static Run *run_alone(Run *run, Limit limit, bool natively) {
     start(jobs, run, natively);
     while (jobs->run)
         wait_for_news(limit, natively);
@@ -223,7 +236,7 @@ Run *runner_run_patiently(const char *guess) {
     if (run->output && !(run->was_cut && is_patient))
         return run;
     bool was_cut_before = run->output;
-    run_alone(run, is_patient ? settings.timeout : usual_limit(), false);
+    run_alone(run, is_patient ? limit_of(settings.timeout) : usual_limit(), false);
     hangs_sat_out += run->was_cut;
     if (was_cut_before && !run->was_cut && run->seconds > longest_wanted_seconds)
         longest_wanted_seconds = run->seconds;
@@ -231,7 +244,7 @@ Run *runner_run_patiently(const char *guess) {
 }
 
 Run *runner_run_natively(const char *guess, double limit) {
-    return run_alone(new_run(guess), limit, true);
+    return run_alone(new_run(guess), limit_of(limit), true);
 }
 
 static void leave_alone(void *run) {

@@ -10,8 +10,8 @@
 #include "cli/solve/progress.h"
 #include "cli/words.h"
 
-/* Long enough for most flags, if the length is never checked. */
-enum { FIRST_LENGTH = 32 };
+/* If no length stands out, the guess starts short enough for most buffers, and grows. */
+enum { FIRST_LENGTH = 19 };
 /* The search ends after this many runs without learning more than it knew. */
 enum { RUNS_IN_VAIN = 12000 };
 
@@ -36,7 +36,8 @@ bool search_is_solved(void) {
 static float merit_of(const Lead *lead) {
     float merit = lead->length_weight / 2;
     for (int i = 0; i < lead->guess.length; i++)
-        if (lead->guess.trust[i] != TRUST_OPEN && lead->guess.trust[i] != TRUST_GIVEN)
+        if (lead->guess.trust[i] != TRUST_OPEN && lead->guess.trust[i] != TRUST_GIVEN &&
+            !is_suspect(lead->guess.text[i]))
             merit += 0.5f + lead->guess.trust[i] / 2;
     return merit;
 }
@@ -61,43 +62,45 @@ void search_offer(const Lead *lead) {
     tasks[task_count++] = task;
 }
 
-static void consider(const Lead *lead, bool thorough) {
+static void consider(const Lead *lead, Leniency leniency) {
     static Lead answer;
     const Run *native;
     if (search_is_solved())
         return;
-    Verdict verdict = verdict_on(&lead->guess, thorough, &native);
+    Verdict verdict = verdict_on(&lead->guess, leniency, &native);
     if (verdict <= findings.verdict)
         return;
     answer = *lead;
     findings = (Findings){&answer, verdict, native->status, text_format("%s", native->output)};
 }
 
-static void consider_trimmed_first(const Lead *lead, bool thorough) {
+static void consider_trimmed_first(const Lead *lead, Leniency leniency) {
     Lead trimmed = *lead;
     trimmed.guess = guess_trimmed(&lead->guess);
     if (!settings.length)
-        consider(&trimmed, thorough);
-    consider(lead, thorough);
+        consider(&trimmed, leniency);
+    consider(lead, leniency);
 }
 
 void search_try(const Lead *lead) {
-    consider(lead, false);
+    consider(lead, LENIENT_NEVER);
 }
 
 static void judge(const Lead *lead) {
     /* With --success, the first guess to print it is taken, and may still end in fillers. */
     if (settings.success &&
         strstr(runner_run_patiently(lead->guess.text)->output, settings.success))
-        consider_trimmed_first(lead, true);
+        consider_trimmed_first(lead, LENIENT_IF_PRAISED);
     else
-        consider(lead, false);
+        consider(lead, LENIENT_NEVER);
 }
 
 /* Nothing more shows here, so a guess may do although not every character of it matters. */
 static void settle(const Lead *lead) {
+    /* If some length stood out, the program looks at more than a beginning. */
+    bool may_be_all = !lead->length_weight && merit_of(lead) >= best_task->merit;
     if (guess_found_count(&lead->guess))
-        consider_trimmed_first(lead, true);
+        consider_trimmed_first(lead, may_be_all ? LENIENT_UNLESS_BLAMED : LENIENT_IF_PRAISED);
 }
 
 static void widen(const Lead *lead, bool (*try_in)(const Lead *lead, Scope scope)) {

@@ -95,7 +95,6 @@ static void take_charset(const char *text) {
             *next++ = (char)character;
     if (strlen(settings.charset) < 2)
         REFUSE("--charset '%s' leaves nothing to choose; give two characters or more", text);
-    settings.has_charset = true;
 }
 
 static int number_up_to(int most, const char *option, const char *text) {

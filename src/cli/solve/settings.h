@@ -19,8 +19,7 @@ typedef struct {
     Input input;
     const char *file;  /* for INPUT_FILE; null for a temporary one */
     char charset[256]; /* each character once, the likeliest first */
-    bool has_charset;
-    int length; /* or 0 */
+    int length;        /* or 0 */
     const char *prefix, *suffix;
     const char *success, *failure; /* or null */
     double timeout;                /* in seconds */

@@ -87,8 +87,10 @@ static const char *own_lines(const Run *run, Misses misses) {
 
 /* Words only choose between guesses that the program is known to treat differently. */
 static bool complains(const Run *run, Misses misses) {
-    static const char *const words[] = {"wrong", "incorrect", "invalid", "nope",  "denied", "fail",
-                                        "bad",   "try again", "sorry",   "error", "not ",   NULL};
+    static const char *const words[] = {
+        "wrong",     "incorrect", "invalid", "nope", "denied", "fail",   "bad",
+        "try again", "sorry",     "error",   "not ", "no!",    "no.",    "no\n",
+        "harder",    "almost",    "short",   "long", "length", "format", NULL};
     if (settings.success || settings.failure)
         return false;
     return !WIFEXITED(run->status) || (run->status && !misses.first->status) ||
@@ -177,18 +179,17 @@ static bool length_matters(const Guess *guess, const Run *run, Misses misses) {
            !stands_apart(shorter, misses);
 }
 
-Verdict verdict_on(const Guess *guess, bool thorough, const Run **native) {
+Verdict verdict_on(const Guess *guess, Leniency leniency, const Run **native) {
     const Run *run = runner_run_patiently(guess->text);
     if ((settings.success && !says(run, settings.success)) || says(run, settings.failure))
         return VERDICT_WRONG;
-    thorough |= settings.success != NULL;
 
     Positions positions = positions_to_change(guess);
     int telling = -1;
     bool all_matter = true;
     for (int i = 0; i < positions.count && (all_matter || telling < 0); i++) {
         bool matters = stands_apart(run, misses_at(guess, positions.items[i]));
-        if (!matters && !thorough)
+        if (!matters && leniency == LENIENT_NEVER)
             return VERDICT_WRONG;
         all_matter &= matters;
         telling = matters && telling < 0 ? positions.items[i] : telling;
@@ -201,7 +202,8 @@ Verdict verdict_on(const Guess *guess, bool thorough, const Run **native) {
     Verdict verdict = VERDICT_WRONG;
     if (all_matter && length_matters(guess, run, misses))
         verdict = is_content ? VERDICT_RIGHT : VERDICT_DOUBTFUL;
-    else if (thorough && is_content && praises(run, misses))
+    else if (leniency != LENIENT_NEVER && is_content &&
+             (praises(run, misses) || (all_matter && leniency == LENIENT_UNLESS_BLAMED)))
         verdict = VERDICT_LIKELY;
     if (verdict != VERDICT_WRONG && !(*native = confirm(guess, telling, run, misses)))
         return VERDICT_WRONG;

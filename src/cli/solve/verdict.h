@@ -13,7 +13,8 @@ typedef enum {
     VERDICT_RIGHT,
 } Verdict;
 
-/* Gives up at the first sign that the verdict is not VERDICT_RIGHT or VERDICT_DOUBTFUL, unless
- * it is to be `thorough`. Any verdict but VERDICT_WRONG has been confirmed by native runs, and
- * `native` is then the guess's own. */
-Verdict verdict_on(const Guess *guess, bool thorough, const Run **native);
+/* When a guess may be VERDICT_LIKELY, by what the program says to it. */
+typedef enum { LENIENT_NEVER, LENIENT_IF_PRAISED, LENIENT_UNLESS_BLAMED } Leniency;
+
+/* Any verdict but VERDICT_WRONG has been confirmed by native runs. `native` gets the guess's. */
+Verdict verdict_on(const Guess *guess, Leniency leniency, const Run **native);

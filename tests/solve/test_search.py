@@ -1,0 +1,69 @@
+"""`hatpin solve` finds the answer to each kind of challenge, and makes up none."""
+
+import solving
+from solving import FEW, challenges
+
+
+class Search(solving.TestCase):
+    def solves_each(self, *checks, program=None):
+        for check in checks:
+            with self.subTest(check):
+                self.solves(program or challenges(), check, options=FEW)
+
+    def test_order(self):
+        for check in "forward", "backward", "shuffled":
+            self.assertEqual(self.solves(challenges(), check, options=FEW)["order"], check)
+
+    def test_more_work_or_less(self):
+        for work in "more", "less":
+            self.assertEqual(self.solves(challenges(), f"{work}_work", options=FEW)["work"], work)
+
+    def test_length_checked_late_or_never(self):
+        self.solves_each("length_last", "from_the_end", "any_ending", "staged")
+
+    def test_transforms_and_bytecode(self):
+        self.solves_each("chained", "bytecode")
+
+    def test_signal_that_the_total_hides(self):
+        self.solves_each("balanced", "noisy", "unsteady")
+
+    def test_backtracking(self):
+        self.solves_each("ties", "decoy")
+
+    def test_form_is_checked_first(self):
+        self.solves(challenges("-O0", answer="90210"), "serial", answer="90210",
+                    options=["--charset", "a-z0-9"])
+
+    def test_widening(self):
+        for check, counted in [("forward", "program"), ("in_library", "libraries"),
+                               ("by_words", "comparisons")]:
+            self.assertEqual(self.solves(challenges(), check, options=FEW)["counted"], counted)
+        self.solves_each("by_strcmp", "by_memcmp")
+
+    def test_crashes_and_hangs(self):
+        self.solves_each("crashes", "spins", "blocks")
+
+    def test_defences(self):
+        self.solves_each("traces_itself", "sleeps", "in_child")
+
+    def test_static_and_stripped(self):
+        self.solves_each("shuffled", "by_strcmp", program=challenges("-O0", "-static", "-s"))
+
+    def test_32_bit(self):
+        self.solves_each("bytecode", "traces_itself", program=challenges("-m32"))
+        self.solves(challenges("-m32", "-static", "-s"), "backward", "argument", "={}", options=FEW)
+
+    def test_output_that_differs_for_every_guess(self):
+        self.solves(challenges(), "talkative", options=FEW, variables={"ALWAYS_ZERO": "1"})
+
+    def test_a_blank_is_no_progress_to_scanf(self):
+        self.solves(challenges("-O0", answer="90210"), "length_last", "scanf", answer="90210",
+                    options=["--charset", "0-9a-f "])
+
+    def test_constant_time_is_refused(self):
+        self.finds_no_signal(challenges(), "constant_time", options=FEW)
+
+    def test_a_beginning_with_its_own_message_is_no_answer(self):
+        result = self.finds_no_signal(challenges(), "partly_constant",
+                                      options=[*FEW, "--length", "9"])
+        self.assertIn("beyond fl.......,", result.stderr)
