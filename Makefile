@@ -64,6 +64,7 @@ bench:
 	$(call prepare,$(BENCH_PACKAGES))
 	bench/run.py $(ARGS)
 	$(if $(ARGS),,bench/fuzzing.py)
+	$(if $(ARGS),,bench/solving.py)
 	$(if $(ARGS),,bench/wine.py)
 	$(if $(ARGS),,bench/attaching.py)
 

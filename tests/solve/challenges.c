@@ -239,6 +239,29 @@ static bool in_library(const char *text) {
     return right & has_length(text);
 }
 
+/* The last character makes no branch, but only chooses between two messages of one size. */
+static bool last_unbranched(const char *text) {
+    static const char messages[2][16] = {"The door holds.", "The door opens."};
+    for (int i = 0; i < LENGTH - 1; i++)
+        if (text[i] != answer[i] || !has_length(text))
+            return false;
+    puts(messages[text[LENGTH - 1] == answer[LENGTH - 1]]);
+    exit(0);
+}
+
+/* Each character lands in two digits, which it shares with its neighbours, as in Base64. */
+static bool encoded(const char *text) {
+    char digits[2][2 * LENGTH + 1] = {{0}};
+    for (int side = 0; side < 2; side++) {
+        const char *from = side ? text : answer;
+        for (int i = 0; i < LENGTH && from[i]; i++) {
+            digits[side][2 * i] = '0' + (from[i] >> 2);
+            digits[side][2 * i + 1] = '0' + ((from[i] & 3) << 3 | from[i + 1] >> 4);
+        }
+    }
+    return !strcmp(digits[0], digits[1]) && has_length(text);
+}
+
 static bool constant_time(const char *text) {
     volatile unsigned char difference = 0;
     if (!has_length(text))
@@ -347,8 +370,7 @@ static bool lingers(const char *text) {
 }
 #define LINUX_CHECKS(CHECK)                                                                        \
     CHECK(never_native)                                                                            \
-    CHECK(blocks) CHECK(sleeps) CHECK(traces_itself) CHECK(in_child) CHECK(unsteady)               \
-        CHECK(lingers)
+    CHECK(blocks) CHECK(sleeps) CHECK(traces_itself) CHECK(in_child) CHECK(unsteady) CHECK(lingers)
 #else
 #define LINUX_CHECKS(CHECK)
 #endif
@@ -359,6 +381,7 @@ static bool lingers(const char *text) {
     CHECK(any_ending) CHECK(more_work) CHECK(less_work) CHECK(balanced) CHECK(noisy) \
     CHECK(chained) CHECK(ties) CHECK(decoy) CHECK(staged) CHECK(serial) CHECK(bytecode) \
     CHECK(by_strcmp) CHECK(by_memcmp) CHECK(by_words) CHECK(in_library) CHECK(constant_time) \
+    CHECK(last_unbranched) CHECK(encoded) \
     CHECK(partly_constant) CHECK(talkative) CHECK(crashes) CHECK(spins) LINUX_CHECKS(CHECK)
 /* clang-format on */
 

@@ -86,7 +86,7 @@ class Command(solving.TestCase):
     def test_bars_show_the_outlier(self):
         text = self.succeeds(command([*FEW, "--verbose"], challenges(), "forward")).stderr
         marked = re.findall(r"(?m)^ +[\d,]+ \u2588{36} (.+)  <--$", text)
-        self.assertEqual(marked[-9:], ["' '" if each == " " else each for each in ANSWER])
+        self.assertEqual(marked, ["9", *("' '" if each == " " else each for each in ANSWER)])
         self.assertRegex(text, r"position 1: instructions in the program\n.* f  <--\n"
                                r" +[\d,]+ \u2588 +_ e t .* and 7 more\n")
 

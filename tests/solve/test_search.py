@@ -22,13 +22,15 @@ class Search(solving.TestCase):
         self.solves_each("length_last", "from_the_end", "any_ending", "staged")
 
     def test_transforms_and_bytecode(self):
-        self.solves_each("chained", "bytecode")
+        self.solves_each("chained", "encoded", "bytecode")
 
     def test_signal_that_the_total_hides(self):
-        self.solves_each("balanced", "noisy", "unsteady")
+        self.solves_each("balanced", "noisy", "unsteady", "last_unbranched")
 
     def test_backtracking(self):
-        self.solves_each("ties", "decoy")
+        self.solves_each("decoy")
+        self.solves(challenges("-O0", answer="90210"), "ties", answer="90210",
+                    options=["--charset", "0-9"])
 
     def test_form_is_checked_first(self):
         self.solves(challenges("-O0", answer="90210"), "serial", answer="90210",
@@ -41,7 +43,8 @@ class Search(solving.TestCase):
         self.solves_each("by_strcmp", "by_memcmp")
 
     def test_crashes_and_hangs(self):
-        self.solves_each("crashes", "spins", "blocks")
+        for check in "crashes", "spins", "blocks":
+            self.solves(challenges(), check, options=[*FEW, "--timeout", "0.2"])
 
     def test_defences(self):
         self.solves_each("traces_itself", "sleeps", "in_child")
@@ -61,7 +64,7 @@ class Search(solving.TestCase):
                     options=["--charset", "0-9a-f "])
 
     def test_constant_time_is_refused(self):
-        self.finds_no_signal(challenges(), "constant_time", options=FEW)
+        self.finds_no_signal(challenges(), "constant_time", options=["--charset", "fl{a_Z 9}"])
 
     def test_a_beginning_with_its_own_message_is_no_answer(self):
         result = self.finds_no_signal(challenges(), "partly_constant",

@@ -64,6 +64,8 @@ static void instrument_compare(INS ins) {
 }
 
 static bool tests_flags(INS ins) {
+    while (INS_Valid(ins) && (INS_IsMov(ins) || INS_IsLea(ins)))
+        ins = INS_Next(ins);
     INT32 category = INS_Valid(ins) ? INS_Category(ins) : XED_CATEGORY_INVALID;
     return category == XED_CATEGORY_COND_BR || category == XED_CATEGORY_SETCC ||
            category == XED_CATEGORY_CMOV;

@@ -2,6 +2,7 @@
  * character at all open positions, which shows the right one whatever position is checked next. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "cli/solve/controls.h"
 #include "cli/solve/lead.h"
@@ -28,7 +29,7 @@ static const char *characters_to_try(void) {
 }
 
 static bool may_stand_at(char character, int position) {
-    return strchr(settings.charset, character) && (position > 0 || !is_suspect(character));
+    return strchr(settings.charset, character) && (position > 0 || character != ' ');
 }
 
 static bool shows_signature(const Signature *signature, const Run *run, const Run *base) {
@@ -48,8 +49,21 @@ static bool outlier_shows(const Signature *signature, const Batch *batch, const 
     return shows_signature(signature, batch->runs[outlier->index], peer_of(batch, outlier));
 }
 
+/* Whether in this slot no other character was even partly right. */
+static bool stands_alone(const Batch *batch, const Outlier *outlier, int position, int slot) {
+    const Run *peer = peer_of(batch, outlier);
+    for (int i = 0; i < batch->count; i++) {
+        const Run *run = batch->runs[i];
+        if (i != outlier->index && run->guess[position] != ' ' && run->status == peer->status &&
+            run_excess(run, peer, slot))
+            return false;
+    }
+    return true;
+}
+
 /* What this character has in common with the earlier ones, or else all that it did. */
-static Signature next_signature(const Signature *old, const Batch *batch, const Outlier *outlier) {
+static Signature next_signature(const Signature *old, const Batch *batch, const Outlier *outlier,
+                                int position) {
     Signature all = {0}, shared = {0};
     for (int i = 0; i < outlier->count; i++) {
         const Evidence *evidence = &outlier->evidence[i];
@@ -64,7 +78,8 @@ static Signature next_signature(const Signature *old, const Batch *batch, const 
     int showing = 0;
     for (int i = 0; i < batch->count; i++)
         showing += shows_signature(&signature, batch->runs[i], peer_of(batch, outlier));
-    signature.is_telling = showing == 1;
+    for (int i = 0; showing == 1 && i < signature.count; i++)
+        signature.is_telling |= stands_alone(batch, outlier, position, signature.signs[i].slot);
     return signature;
 }
 
@@ -89,7 +104,7 @@ static Lead lead_with(const Lead *parent, int position, const Run *run, const Ru
     lead.guess.text[position] = run->guess[position];
     lead.guess.trust[position] = trust;
     lead.position = position;
-    lead.doubt = is_suspect(run->guess[position]) ? 0.32f : 0;
+    lead.doubt = guess_has_stray_blank(&lead.guess, position) ? 0.32f : 0;
     lead.next = likely_next(&lead, position);
     int64_t work = run_excess(run, peer, total_slot(SCOPE_PROGRAM));
     lead.work += work ? (work > 0) - (work < 0) : 1;
@@ -122,6 +137,29 @@ static void weed_out(const Lead *lead, int position, const Batch *batch, Outlier
     controls_weed_out(lead, position, batch, found);
 }
 
+static bool ends_alike(const Run *left, const Run *right) {
+    return left->status == right->status && !strcmp(left->output, right->output);
+}
+
+/* The last character may choose the message without a branch, and so leave no trace in counts. */
+static bool offer_odd_ending(const Lead *parent, int position, const Batch *batch) {
+    const Run *usual = batch->runs[ends_alike(batch->runs[0], batch->runs[1]) ? 0 : 2], *odd = NULL;
+    int odd_count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        const Run *run = batch->runs[i];
+        if (run->guess[position] != ' ' && WIFEXITED(run->status) && !ends_alike(run, usual)) {
+            odd = run;
+            odd_count++;
+        }
+    }
+    if (odd_count != 1 || parent->guess.trust[position] == TRUST_SURE ||
+        !may_stand_at(odd->guess[position], position))
+        return false;
+    Lead lead = lead_with(parent, position, odd, usual, TRUST_SURE);
+    search_offer(&lead);
+    return true;
+}
+
 bool try_position(const Lead *parent, int position, Scope scope) {
     Batch batch = {0};
     Outliers found;
@@ -140,12 +178,12 @@ bool try_position(const Lead *parent, int position, Scope scope) {
         bool is_odd = any_is_familiar && !outlier_shows(&parent->signature, &batch, outlier);
         Lead lead = lead_with(parent, position, run, peer, outlier_weight(outlier));
         lead.scope = scope;
-        lead.signature = next_signature(&parent->signature, &batch, outlier);
+        lead.signature = next_signature(&parent->signature, &batch, outlier, position);
         lead.doubt += doubt_about(&lead, run, peer) + 0.05f * (float)is_odd;
         search_offer(&lead);
-        has_news |= !is_suspect(run->guess[position]);
+        has_news |= !guess_has_stray_blank(&lead.guess, position);
     }
-    return has_news;
+    return has_news || offer_odd_ending(parent, position, &batch);
 }
 
 bool try_next_position(const Lead *lead, Scope scope) {
@@ -200,8 +238,9 @@ bool try_any_position(const Lead *lead, Scope scope) {
     flood(lead, &positions, &batch);
     batch_run(&batch);
     outliers_find(&batch, scope, &found);
+    /* Blanks stand out in most programs, so they go last. */
     for (Outlier *outlier = found.items; outlier < found.items + found.count; outlier++)
-        if (is_suspect(batch.runs[outlier->index]->guess[positions.items[0]]))
+        if (batch.runs[outlier->index]->guess[positions.items[0]] == ' ')
             outlier->evidence[0].weight /= 100;
     outliers_rank(&found);
     for (int i = 0; i < found.count && i < FLOODS_TO_FOLLOW; i++) {
@@ -259,7 +298,8 @@ void try_by_signature(const Lead *parent) {
         sweep(parent, position, &batch);
         run = batch_run_until(&batch, is_as_expected, &expectation);
     }
-    if (run && may_stand_at(run->guess[position], position)) {
+    /* A blank has to pass the controls of a full sweep. */
+    if (run && run->guess[position] != ' ' && may_stand_at(run->guess[position], position)) {
         Lead lead = lead_with(parent, position, run, expectation.base, TRUST_SURE);
         search_offer(&lead);
     }

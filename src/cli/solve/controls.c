@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     int peer;
     Pair again, known, open[OPEN_CONTROLS];
+    const Run *cut_short; /* for a blank: the guess that ends before it, which is all scanf reads */
 } Controls;
 
 static Pair pair_at(Batch *batch, const Guess *guess, int position, char suspect, char peer) {
@@ -23,13 +24,13 @@ static Pair pair_at(Batch *batch, const Guess *guess, int position, char suspect
                   batch_add(batch, guess_with(guess, position, peer).text)};
 }
 
-/* Both characters are sure to be wrong there, and the check gets that far. */
+/* Both characters are sure to be wholly wrong there, and the check gets that far. */
 static int known_position(const Lead *lead, int position, char suspect, char peer) {
     const Guess *guess = &lead->guess;
     for (; lead && lead->position != NO_POSITION; lead = lead->parent) {
         int at = lead->position;
-        if (at != position && at < guess->length && guess->trust[at] == TRUST_SURE &&
-            guess->text[at] != suspect && guess->text[at] != peer)
+        if (lead->signature.is_telling && at != position && at < guess->length &&
+            guess->trust[at] == TRUST_SURE && guess->text[at] != suspect && guess->text[at] != peer)
             return at;
     }
     return NO_POSITION;
@@ -42,6 +43,8 @@ static Controls run_controls(const Lead *lead, int position, const Run *suspect_
     Batch batch = {0};
     Controls controls = {.again = {batch_add_anew(&batch, suspect_run->guess),
                                    batch_add_anew(&batch, peer_run->guess)}};
+    if (suspect == ' ')
+        controls.cut_short = batch_add(&batch, guess_with(guess, position, 0).text);
     int known = known_position(lead, position, suspect, peer);
     if (known != NO_POSITION)
         controls.known = pair_at(&batch, guess, known, suspect, peer);
@@ -70,6 +73,9 @@ static bool holds(const Evidence *evidence, const Controls *controls) {
     int64_t again = excess_in(controls->again, evidence->slot);
     if ((again > 0) != (evidence->excess > 0) || !is_comparable(again, evidence) ||
         is_comparable(excess_in(controls->known, evidence->slot), evidence))
+        return false;
+    if (controls->cut_short &&
+        !run_excess(controls->again.suspect, controls->cut_short, evidence->slot))
         return false;
     /* At one or two open positions the character may be right as well. */
     bool shows_everywhere = true, shows_strongly = false;

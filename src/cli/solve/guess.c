@@ -79,6 +79,11 @@ Positions guess_open_positions(const Guess *guess) {
     return guess_positions_below(guess, FLT_MIN);
 }
 
+bool guess_has_stray_blank(const Guess *guess, int position) {
+    const char *at = &guess->text[position];
+    return *at == ' ' && (!position || !at[1] || at[-1] == ' ' || at[1] == ' ');
+}
+
 int guess_found_count(const Guess *guess) {
     return guess_positions_below(guess, TRUST_GIVEN).count - guess_open_positions(guess).count;
 }

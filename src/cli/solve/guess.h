@@ -20,12 +20,6 @@ typedef struct {
     int items[MAX_LENGTH];
 } Positions;
 
-/* scanf and its like skip a blank or stop at it, which looks like progress at any position. So a
- * blank counts only through the characters that it leads to. */
-static inline bool is_suspect(char character) {
-    return character == ' ';
-}
-
 /* The prefix, fillers and the suffix. */
 Guess guess_initial(int length);
 
@@ -46,6 +40,9 @@ Guess guess_refilled(const Guess *guess, char filler);
 /* The positions with less trust than this. */
 Positions guess_positions_below(const Guess *guess, float trust);
 Positions guess_open_positions(const Guess *guess);
+
+/* A blank at either end or beside another. Programs skip those, which looks like progress. */
+bool guess_has_stray_blank(const Guess *guess, int position);
 
 /* How many characters the counts have shown. */
 int guess_found_count(const Guess *guess);

@@ -132,8 +132,8 @@ void try_fillers(const Lead *parent) {
         Lead lead = lead_from(parent);
         lead.guess = guess_refilled(&parent->guess, *filler);
         lead.doubt = 0.1f;
-        if (new_blocks(runner_run_patiently(lead.guess.text),
-                       runner_run_patiently(parent->guess.text)))
+        if (run_excess(runner_run_patiently(lead.guess.text),
+                       runner_run_patiently(parent->guess.text), total_slot(SCOPE_PROGRAM)))
             search_offer(&lead);
     }
 }

@@ -37,7 +37,7 @@ static float merit_of(const Lead *lead) {
     float merit = lead->length_weight / 2;
     for (int i = 0; i < lead->guess.length; i++)
         if (lead->guess.trust[i] != TRUST_OPEN && lead->guess.trust[i] != TRUST_GIVEN &&
-            !is_suspect(lead->guess.text[i]))
+            !guess_has_stray_blank(&lead->guess, i))
             merit += 0.5f + lead->guess.trust[i] / 2;
     return merit;
 }

@@ -61,6 +61,10 @@ static bool is_as_the_user_said(const Run *run, Misses misses) {
 }
 
 static bool stands_apart(const Run *run, Misses misses) {
+    /* A miss that alone crashes or hangs tells nothing about how wrong guesses end. */
+    if (WIFEXITED(misses.first->status) != WIFEXITED(misses.second->status))
+        misses.first = misses.second =
+            WIFEXITED(misses.first->status) ? misses.first : misses.second;
     /* Where a run was cut, the length of its output is chance. */
     bool all_were_cut = run->was_cut && misses.first->was_cut && misses.second->was_cut;
     if (all_were_cut && strlen(misses.first->output) != strlen(misses.second->output))
