@@ -65,7 +65,7 @@ def main() -> None:
     rounds = [(*solve(arguments.hatpin, program, arguments.jobs),
                *(script_runs_per_second(setup, program, arguments.jobs) for setup in setups))
               for _ in range(arguments.repeats)]
-    seconds, speed, *others = map(statistics.median, zip(*rounds))
+    seconds, speed, *others = (float(statistics.median(column)) for column in zip(*rounds))
     print(machine())
     print_table(f"hatpin solve: {ANSWER_LENGTH} characters in {seconds:.2f} s, "
                 f"with {arguments.jobs} jobs",

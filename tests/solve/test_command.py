@@ -69,13 +69,13 @@ class Command(solving.TestCase):
             self.solves(challenges(), "any_ending", options=[*FEW, option, text],
                         variables={"ALWAYS_ZERO": "1"})
         for option, text in ("--success", "never said"), ("--failure", "door"):
-            result = self.is_refused(command([*ALMOST_GIVEN, option, text], challenges(), "forward"),
-                                     "not confirmed", status=1)
+            words = command([*ALMOST_GIVEN, option, text], challenges(), "forward")
+            result = self.is_refused(words, "not confirmed", status=1)
             self.assertEqual(result.stdout, "")
 
     def test_a_native_run_has_the_last_word(self):
-        self.is_refused(command([*ALMOST_GIVEN, "--success", "opens"], challenges(), "never_native"),
-                        "not confirmed", status=1)
+        words = command([*ALMOST_GIVEN, "--success", "opens"], challenges(), "never_native")
+        self.is_refused(words, "not confirmed", status=1)
 
     def test_json_without_an_answer(self):
         result = harness.run(command([*ALMOST_GIVEN, "--json"], challenges(), "constant_time"))
@@ -122,7 +122,8 @@ class Command(solving.TestCase):
         self.is_refused(command([], damaged), "lost.so.6", status=127)
 
     def test_each_option_is_documented(self):
-        listed = re.findall(r"(?m)^  (--\w+)", self.succeeds([harness.HATPIN, "solve", "-h"]).stdout)
+        text = self.succeeds([harness.HATPIN, "solve", "-h"]).stdout
+        listed = re.findall(r"(?m)^  (--\w+)", text)
         page = (harness.ROOT / "docs" / "solve.md").read_text()
         self.assertIn("--charset", listed)
         self.assertEqual([option for option in listed if f"| `{option}" not in page], [])

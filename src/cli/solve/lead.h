@@ -45,12 +45,12 @@ void search_try(const Lead *lead);
 bool search_is_solved(void);
 
 /* The moves for characters. Those with a scope tell whether it showed anything. */
-void try_by_signature(const Lead *lead);
+void try_by_signature(const Lead *parent);
 bool try_next_position(const Lead *lead, Scope scope);
 bool try_any_position(const Lead *lead, Scope scope);
-bool try_position(const Lead *lead, int position, Scope scope);
+bool try_position(const Lead *parent, int position, Scope scope);
 
 /* The moves for the length and the filler. */
 void try_usual_lengths(const Lead *lead);
 void try_long_lengths(const Lead *lead);
-void try_fillers(const Lead *lead);
+void try_fillers(const Lead *parent);
