@@ -303,6 +303,7 @@ static bool crashes(const char *text) {
     if (strchr(text, '!') || text[2] == 'e')
         abort();
     if (!forward(text))
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
         *(volatile int *)(intptr_t)answer[LENGTH] = 0;
     return true;
 }

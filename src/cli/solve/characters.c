@@ -249,7 +249,8 @@ bool try_any_position(const Lead *lead, Scope scope) {
         char character = run->guess[positions.items[0]];
         Lead whole = lead_from(lead);
         whole.guess = flooded(&lead->guess, &positions, character);
-        search_try(&whole);
+        if (character != ' ')
+            search_try(&whole);
         /* Where the filler is right, it is any other character that makes a difference. */
         if (!strcmp(run->guess, lead->guess.text))
             character = peer_of(&batch, outlier)->guess[positions.items[0]];
