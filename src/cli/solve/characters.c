@@ -137,10 +137,6 @@ static void weed_out(const Lead *lead, int position, const Batch *batch, Outlier
     controls_weed_out(lead, position, batch, found);
 }
 
-static bool ends_alike(const Run *left, const Run *right) {
-    return left->status == right->status && !strcmp(left->output, right->output);
-}
-
 /* The last character may choose the message without a branch, and so leave no trace in counts. */
 static bool offer_odd_ending(const Lead *parent, int position, const Batch *batch) {
     const Run *usual = batch->runs[ends_alike(batch->runs[0], batch->runs[1]) ? 0 : 2], *odd = NULL;

@@ -74,6 +74,17 @@ static void offer_furthest(const Lead *lead, const Batch *batch) {
     offer_length(lead, length, moving_tail(lead), 0.3f);
 }
 
+/* The right length may choose the message without a branch. */
+static void try_odd_endings(const Lead *parent, const Batch *batch) {
+    for (int i = 1; i + 1 < batch->count; i++) {
+        const Run *shorter = batch->runs[i - 1], *run = batch->runs[i];
+        if (ends_alike(shorter, batch->runs[i + 1]) && !ends_alike(shorter, run)) {
+            Lead lead = lead_of_length(parent, (int)strlen(run->guess), moving_tail(parent), 0);
+            search_try(&lead);
+        }
+    }
+}
+
 static void try_lengths(const Lead *lead, int first, int last) {
     Batch batch = {0};
     if (first >= MAX_LENGTH)
@@ -81,6 +92,7 @@ static void try_lengths(const Lead *lead, int first, int last) {
     for (int length = first; length <= last && length <= MAX_LENGTH; length++)
         batch_add(&batch, guess_resized(&lead->guess, length, moving_tail(lead)).text);
     batch_run(&batch);
+    try_odd_endings(lead, &batch);
     offer_spikes(lead, &batch, SCOPE_PROGRAM);
     offer_spikes(lead, &batch, SCOPE_LIBRARIES);
     offer_furthest(lead, &batch);

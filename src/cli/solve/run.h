@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "cli/solve/settings.h"
 #include "solve/exchange.h"
@@ -24,4 +25,8 @@ static inline int total_slot(Scope scope) {
 /* How much more `run` counted in a slot than `other`. */
 static inline int64_t run_excess(const Run *run, const Run *other, int slot) {
     return (int64_t)run->counts[slot] - other->counts[slot];
+}
+
+static inline bool ends_alike(const Run *left, const Run *right) {
+    return left->status == right->status && !strcmp(left->output, right->output);
 }
