@@ -91,6 +91,10 @@ static void judge(const Lead *lead) {
     if (settings.success &&
         strstr(runner_run_patiently(lead->guess.text)->output, settings.success))
         consider_trimmed_first(lead, LENIENT_IF_PRAISED);
+    /* Where characters can be partly right, many pass for the end of the text, and would all get
+     * their turn before the length does. */
+    else if (!lead->signature.is_telling && guess_found_count(&lead->guess) > 2)
+        consider_trimmed_first(lead, LENIENT_NEVER);
     else
         consider(lead, LENIENT_NEVER);
 }
