@@ -41,6 +41,13 @@ static void check_wrapping(void) {
     CHECK_EQ(read_overruled(&word), 7);
 }
 
+static void check_last_pages(void) {
+    void *last = (void *)0xffffe000;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+    CHECK(mmap(last, PAGE, RW, flags | MAP_FIXED, -1, 0) == MAP_FAILED && errno == ENOMEM);
+    CHECK(mmap(last, PAGE, RW, flags, -1, 0) < last);
+}
+
 // Two callers, since an engine may treat the second differently, and the thunk on its own page.
 static void check_thunk(void) {
     uint8_t *code = map_pages(2, RW), *thunk = code + PAGE;
@@ -61,6 +68,7 @@ static void check_thunk(void) {
 }
 
 int main(void) {
+    check_last_pages();
     check_wrapping();
     check_thunk();
     return passed();

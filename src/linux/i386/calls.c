@@ -1,6 +1,7 @@
 /* Calls for memory, limits and exec whose arguments have another form in 32-bit programs. */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 
@@ -10,8 +11,18 @@
 #include "linux/identity/identity.h"
 #include "linux/memory/mappings.h"
 
-/* The old call has its six arguments in memory, and its offset in bytes. */
+/* The kernel takes a launched program for a 64-bit one, whose addresses go on past 4 GiB. */
 long convert_mmap(Syscall *call) {
+    if (engine_word_size() == 4 && call->arguments[0] + call->arguments[1] > I386_ADDRESS_LIMIT) {
+        if (call->arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE))
+            return -ENOMEM;
+        call->arguments[0] = 0;
+    }
+    return handle_mmap(call);
+}
+
+/* The old call has its six arguments in memory, and its offset in bytes. */
+long convert_old_mmap(Syscall *call) {
     uint32_t words[6];
     if (!guest_read(words, call->arguments[0], sizeof words))
         return -EFAULT;
@@ -21,7 +32,7 @@ long convert_mmap(Syscall *call) {
     for (size_t i = 0; i < COUNT_OF(words); i++)
         call->arguments[i] = words[i];
     call->i386_number = I386_MMAP2;
-    return handle_mmap(call);
+    return convert_mmap(call);
 }
 
 long convert_ipc(Syscall *call) {

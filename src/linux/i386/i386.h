@@ -8,6 +8,8 @@
 #include "linux/signal/state.h"
 #include "linux/syscall.h"
 
+#define I386_ADDRESS_LIMIT ((GuestAddress)0xffffe000)
+
 /* table.c */
 long i386_equivalent(long number);           /* the x86-64 call's number, or NO_EQUIVALENT */
 SyscallHandler *i386_converter(long number); /* null if the equivalent's handler will do */
@@ -22,7 +24,8 @@ void *low_buffer(void);
 long low_map(GuestAddress hint, size_t size, int protection, int flags);
 
 /* calls.c */
-SyscallHandler convert_mmap, convert_ipc, convert_exec, convert_getrlimit, convert_setrlimit;
+SyscallHandler convert_mmap, convert_old_mmap, convert_ipc, convert_exec, convert_getrlimit,
+    convert_setrlimit;
 
 /* thread_area.c */
 bool thread_area_read(unsigned entry, struct user_desc *area);

@@ -14,7 +14,7 @@ enum {
     RANDOM_PROGRAM_PAGES = 1 << 8,
 };
 
-static const GuestAddress STACK_TOP = 0xffffe000, FIRST_PROGRAM_PLACE = 0x56555000;
+static const GuestAddress FIRST_PROGRAM_PLACE = 0x56555000;
 
 GuestAddress i386_prepare_process(bool states_stack_rights, size_t stack_bytes, uint32_t random) {
     segments_load(thread_machine(engine_thread()), X86_DS, SELECTOR_DATA);
@@ -22,7 +22,8 @@ GuestAddress i386_prepare_process(bool states_stack_rights, size_t stack_bytes, 
     /* Programs from before the no-execute bit do not say which memory holds code. */
     if (!states_stack_rights)
         personality(personality(UINT32_MAX) | READ_IMPLIES_EXEC);
-    GuestAddress top = STACK_TOP - (GuestAddress)(random % RANDOM_STACK_PAGES) * PAGE_BYTES;
+    GuestAddress top =
+        I386_ADDRESS_LIMIT - (GuestAddress)(random % RANDOM_STACK_PAGES) * PAGE_BYTES;
     size_t size = align_up(stack_bytes, PAGE_BYTES);
     if (mmap(guest_pointer(top - size), size, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED_NOREPLACE, -1,

@@ -51,7 +51,6 @@ static const Row rows[] = {
     SAME(178, rt_sigqueueinfo),
     SAME(179, rt_sigsuspend),
     SAME(190, vfork),
-    SAME(192, mmap),      /* mmap2 */
     SAME(194, ftruncate), /* ftruncate64 */
     SAME(195, stat),      /* stat64 */
     SAME(196, lstat),     /* lstat64 */
@@ -113,7 +112,7 @@ static const Row rows[] = {
     [73] = {0, convert_sigpending},                 /* sigpending */
     [75] = {0, convert_setrlimit},                  /* setrlimit */
     [76] = {0, convert_getrlimit},                  /* getrlimit */
-    [90] = {SYS_mmap + 1, convert_mmap},            /* mmap */
+    [90] = {SYS_mmap + 1, convert_old_mmap},        /* mmap */
     [117] = {0, convert_ipc},                       /* ipc */
     [120] = {SYS_clone + 1, convert_clone},         /* clone */
     [123] = {0, handle_descriptor_change},          /* modify_ldt */
@@ -121,6 +120,7 @@ static const Row rows[] = {
     [174] = {0, convert_rt_sigaction},              /* rt_sigaction */
     [186] = {0, convert_sigaltstack},               /* sigaltstack */
     [191] = {SYS_getrlimit + 1, convert_getrlimit}, /* ugetrlimit */
+    [192] = {SYS_mmap + 1, convert_mmap},           /* mmap2 */
     [243] = {0, handle_descriptor_change},          /* set_thread_area */
     [358] = {SYS_execveat + 1, convert_exec},       /* execveat */
     [435] = {SYS_clone3 + 1, convert_clone},        /* clone3 */
