@@ -4,6 +4,7 @@
 #   make demo       counts the instructions of a real program
 #   make test       the quick tests; ARGS='PATTERN...' selects some
 #   make test-real  real programs under their own checks, which takes much longer
+#   make fuzz       each fuzzer for a minute; ARGS=--help lists the choices
 #   make lint       formatting and static checks; ARGS='PATH...' selects files
 #   make bench      slowdown over native; ARGS=--help lists the choices
 #   make install    into PREFIX, /usr/local by default, under DESTDIR if that is set
@@ -21,6 +22,7 @@ WINDOWS_PACKAGES := wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64
 REAL_TEST_PACKAGES := $(TEST_PACKAGES) $(WINDOWS_PACKAGES) \
                       afl++ libpython3.11-testsuite default-jdk-headless nodejs \
                       golang-go luajit git redis-server lintian
+FUZZ_PACKAGES := $(BUILD_PACKAGES) gcc-multilib clang libclang-rt-14-dev
 LINT_PACKAGES := $(TEST_PACKAGES) git clang-format clang-tidy flake8 mypy shellcheck
 BENCH_PACKAGES := $(BUILD_PACKAGES) $(REAL_PROGRAMS) $(WINDOWS_PACKAGES) zstd luajit nodejs \
                   libjxl-tools afl++ gcc-multilib
@@ -31,7 +33,7 @@ BUILD := cmake --build build --parallel $(shell nproc)
 PREFIX ?= /usr/local
 export PREFIX DESTDIR
 
-.PHONY: all demo test test-real lint bench install uninstall package clean
+.PHONY: all demo test test-real fuzz lint bench install uninstall package clean
 
 all:
 	@test -e build/cmake_install.cmake || cmake -B build $(if $(shell command -v ninja),-G Ninja)
@@ -55,6 +57,10 @@ test:
 test-real:
 	$(call prepare,$(REAL_TEST_PACKAGES))
 	tests/run.py --real $(ARGS)
+
+fuzz:
+	$(call prepare,$(FUZZ_PACKAGES))
+	tests/fuzz/run.py $(ARGS)
 
 lint:
 	$(call prepare,$(LINT_PACKAGES))

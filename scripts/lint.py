@@ -26,7 +26,7 @@ WINDOWS_PROGRAMS = Path("tests/real/windows")  # they need the headers of mingw
 # For tools and guests, which the tests compile, so that the build has no flags for them.
 LOOSE_FLAGS = ["-Iinclude", "-Ibuild/include", "-Isrc", "-D_GNU_SOURCE", '-DGUEST_PATH="guest"',
                "-DTARGET_LINUX", "-DTARGET_IA32E", "-Wall", "-Wextra", "-Wno-unused-parameter",
-               "-Wno-unknown-attributes"]
+               "-Wno-unknown-attributes", "-Itools"]
 RAW_STRING = re.compile(r'\bR"\((.*?)\)"', re.DOTALL)
 
 Command = list[str | Path]

@@ -30,11 +30,12 @@ static void take_threads(void) {
 
 /* Then it runs much new code, in which each jump goes to the next, and so starts a trace. */
 static void take_memory(void) {
+    static const unsigned char jump[4] = {0xeb, 2}, leave[4] = {0xc3};
     char *code = mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (code == MAP_FAILED)
         exit(1);
     for (int at = 0; at < CODE_BYTES; at += 4)
-        memcpy(code + at, at + 4 < CODE_BYTES ? "\xeb\x02\xcc\xcc" : "\xc3\xcc\xcc\xcc", 4);
+        memcpy(code + at, at + 4 < CODE_BYTES ? jump : leave, 4);
     mprotect(code, CODE_BYTES, PROT_READ | PROT_EXEC);
     for (size_t size = 1UL << 30; size >= 4096; size /= 2)
         while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) {

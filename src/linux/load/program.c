@@ -27,6 +27,8 @@ enum {
 
 static Executable executable;
 
+_Static_assert(MAX_SEGMENTS == 256, "a message below says so");
+
 static const char *explain(ExecutableProblem problem) {
     switch (problem) {
     case EXECUTABLE_FORBIDDEN:
@@ -50,7 +52,6 @@ static const char *explain(ExecutableProblem problem) {
     case EXECUTABLE_DAMAGED:
         return "has damaged ELF headers; copy or build it again";
     case EXECUTABLE_TOO_MANY_SEGMENTS:
-        _Static_assert(MAX_SEGMENTS == 256, "the message says so");
         return "has over 256 program headers; if it is not damaged, link it with fewer segments";
     default:
         return executable.error == ENOENT ? "does not exist; install it or correct the path" : NULL;

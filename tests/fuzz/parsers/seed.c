@@ -6,7 +6,7 @@ static int hidden(int number) {
     return imported(number) + local;
 }
 
-static int (*choose(void))(int) {
+__attribute__((used)) static int (*choose(void))(int) {
     return hidden;
 }
 
