@@ -66,6 +66,14 @@ static Range range_from(GuestAddress address, size_t most) {
     return range.start == address ? range : (Range){0};
 }
 
+static bool is_watching_over;
+
+bool code_map_end_watching(void) {
+    bool was_watching = !is_watching_over;
+    is_watching_over = true;
+    return was_watching;
+}
+
 CodeSpan code_map_span(GuestAddress address, size_t most) {
     Range range = range_from(address, most);
     if (!(range.value & CODE_EXECUTABLE)) {
@@ -74,10 +82,9 @@ CodeSpan code_map_span(GuestAddress address, size_t most) {
     }
     if (!(range.value & CODE_EXECUTABLE))
         return (CodeSpan){0};
-    /* After a write the thread must leave its trace at the very next instruction, which it cannot
-     * do for a tool that counts on whole blocks. Nor does a write say which code has changed. */
+    /* A write does not say which code has changed. */
     size_t size = range.end - address, watched = 0;
-    if (range.value == WATCHABLE && options.protect_code && !hooks.sees_blocks &&
+    if (range.value == WATCHABLE && options.protect_code && !is_watching_over &&
         !hooks.code_changed)
         watched = code_watch_start(address, size);
     return watched ? (CodeSpan){watched, false} : (CodeSpan){size, range.value != CODE_EXECUTABLE};

@@ -19,6 +19,8 @@ unsigned code_map_traits(GuestAddress address);
 bool code_map_may_be_writable(GuestAddress start, GuestAddress end);
 /* Keeps write protection off the code in these pages for as long as it stays mapped. */
 void code_map_stop_watching(GuestAddress start, GuestAddress end);
+/* The same for all code that is translated from now on. False if that was so already. */
+bool code_map_end_watching(void);
 
 typedef struct {
     size_t size;     /* 0 if the address is not executable */

@@ -193,6 +193,10 @@ static bool translate_trace(Thread *thread, Key key, CacheAddress after) {
             counters_go_public();
     }
     const Step *last = &steps[plan.step_count - 1];
+    /* After a write to protected code the thread has to leave at the very next instruction, which
+     * it cannot do once the tool counts on whole blocks. */
+    if (hooks.sees_blocks && plan_has_insertions(&plan) && code_map_end_watching())
+        fetched.changeable |= !hooks.fetch && !code_map_is_fixed(address, fetched.size);
     stats.traces++;
     stats.instructions += plan.step_count;
     stats.checked_traces += fetched.changeable;

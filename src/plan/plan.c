@@ -42,3 +42,11 @@ Edit *plan_edit(Plan *plan, Step *step) {
     }
     return step->edit;
 }
+
+bool plan_has_insertions(const Plan *plan) {
+    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->requests[POINT_BEFORE] || step->requests[POINT_AFTER] ||
+            step->requests[POINT_TAKEN] || step->edit || step->target_version != plan->version)
+            return true;
+    return false;
+}

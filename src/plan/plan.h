@@ -152,6 +152,7 @@ Request *plan_new_request(Plan *plan, int value_count);
 /* Adds a copy, so the same request may be added to many steps and plans. */
 void plan_add(Plan *plan, Step *step, Point point, const Request *request);
 Edit *plan_edit(Plan *plan, Step *step);
+bool plan_has_insertions(const Plan *plan); /* other than first-run calls */
 size_t request_bytes(const Request *request);
 
 /* Decodes the one instruction in `bytes`, which must stay valid, outside any trace. False if it is

@@ -73,6 +73,14 @@ static bool is_time(const Target *target, GuestAddress address, int word_size) {
            (int64_t)seconds >= 0 && nanoseconds < 1000000000;
 }
 
+/* nanosleep's null second argument is also FUTEX_WAIT, and its further ones may be anything. A
+ * futex that is waited for holds the value that the call names. */
+static bool may_be_sleep(const Target *target, const uint64_t given[4], int word_size) {
+    uint32_t word = 0;
+    return !given[1] && is_time(target, given[0], word_size) &&
+           target_read(target, &word, given[0], sizeof word) && word != (uint32_t)given[2];
+}
+
 /* The arguments are still in their registers, and differ enough in shape. */
 static WaitKind kind_by_arguments(const Target *target, const uint64_t given[4], int word_size) {
     const uint64_t lowest_pointer = 1 << 16;
@@ -81,7 +89,7 @@ static WaitKind kind_by_arguments(const Target *target, const uint64_t given[4],
     if (!target_read(target, &byte, given[0], 1))
         return is_time(target, given[2], word_size) ? WAIT_CLOCK : WAIT_POLL;
     if (given[1] < lowest_pointer && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
-        is_time(target, given[3], word_size))
+        is_time(target, given[3], word_size) && !may_be_sleep(target, given, word_size))
         return WAIT_FUTEX;
     bool counts_descriptors = given[1] && given[1] < lowest_pointer;
     return !counts_descriptors && is_time(target, given[0], word_size) ? WAIT_SLEEP : WAIT_POLL;

@@ -3,14 +3,6 @@
 #include "core/translate.h"
 #include "x86/emit/emitter.h"
 
-static bool has_insertions(const Plan *plan) {
-    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (step->requests[POINT_BEFORE] || step->requests[POINT_AFTER] ||
-            step->requests[POINT_TAKEN] || step->edit || step->target_version != plan->version)
-            return true;
-    return false;
-}
-
 /* True if the tool has sent control elsewhere. */
 static bool emit_inserted_jump(Emitter *e, Point point) {
     const Edit *edit = e->step->edit;
@@ -102,7 +94,8 @@ static void link_within_trace(Emitter *e) {
 
 static void emit_steps(Emitter *e) {
     const Plan *plan = e->plan;
-    e->is_bare = !e->draft->checks_bytes && !e->draft->restartable.end && !has_insertions(plan);
+    e->is_bare =
+        !e->draft->checks_bytes && !e->draft->restartable.end && !plan_has_insertions(plan);
     if (e->is_bare)
         find_inner_targets(e);
     else
