@@ -16,7 +16,7 @@ static const char usage[] =
     "Usage: hatpin [OPTIONS] [-t TOOL [TOOL OPTIONS]] -- PROGRAM [ARGS]\n"
     "       hatpin [OPTIONS] [-t TOOL [TOOL OPTIONS]] --pid N [--for SECONDS] [--force]\n"
     "       hatpin detach N    end the tool's run, and let the process go on without hatpin\n"
-    "       hatpin build [-o TOOL.so] SOURCE... [COMPILER AND LINKER FLAGS]\n"
+    "       hatpin build [-m32] [-o TOOL.so] SOURCE... [COMPILER AND LINKER FLAGS]\n"
     "       hatpin solve [OPTIONS] -- PROGRAM [ARGS]    find a password; see solve --help\n"
     "       hatpin tools       list the ready-made tools\n"
     "       hatpin root        print the folder to use as PIN_ROOT\n"
