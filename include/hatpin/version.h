@@ -9,15 +9,16 @@
 #define HATPIN_NOTE_OWNER "hatpin"
 #define HATPIN_NOTE_TYPE 1
 #define HATPIN_QUOTE(text) #text
+// clang-format off
 #define HATPIN_NOTE(type, version, numbering)                                                      \
     __asm__(".pushsection .note.hatpin, \"a\", @note\n"                                            \
             ".balign 4\n"                                                                          \
             ".long 7, 8, " HATPIN_QUOTE(type) "\n"                                                 \
-                                              ".asciz \"" HATPIN_NOTE_OWNER "\"\n"                 \
-                                              ".balign 4\n"                                        \
-                                              ".long " HATPIN_QUOTE(version) ", " HATPIN_QUOTE(    \
-                                                  numbering) "\n"                                  \
-                                                             ".popsection")
+            ".asciz \"" HATPIN_NOTE_OWNER "\"\n"                                                   \
+            ".balign 4\n"                                                                          \
+            ".long " HATPIN_QUOTE(version) ", " HATPIN_QUOTE(numbering) "\n"                       \
+            ".popsection")
+// clang-format on
 HATPIN_NOTE(HATPIN_NOTE_TYPE, HATPIN_API_VERSION, HATPIN_XED_NUMBERING);
 
 #endif
