@@ -20,11 +20,16 @@ static bool is_key(TLS_KEY key) {
 }
 
 TLS_KEY PIN_CreateThreadDataKey(DESTRUCTFUN destructor) {
+    static bool has_warned;
     engine_lock();
     TLS_KEY key = ~keys_in_use ? __builtin_ctzll(~keys_in_use) : INVALID_TLS_KEY;
     if (key != INVALID_TLS_KEY) {
         keys_in_use |= 1ULL << key;
         destructors[key] = destructor;
+    } else if (!has_warned) {
+        has_warned = true;
+        warn_user("%s: all %d keys are in use; let one point to a struct, or use thread_local",
+                  __func__, (int)MAX_CLIENT_TLS_KEYS);
     }
     engine_unlock();
     return key;

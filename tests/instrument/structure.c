@@ -228,7 +228,6 @@ static void note_buffer_counts(THREADID thread, const CONTEXT *context, INT32 st
 }
 
 static void define_buffers(void) {
-    EXPECT(PIN_DefineTraceBuffer(5000, 4, take_words, NULL) == BUFFER_ID_INVALID);
     stores = PIN_DefineTraceBuffer(sizeof(Record), 1, take_stores, counts);
     turns = PIN_DefineTraceBuffer(sizeof(UINT64), 1, take_words, NULL);
     clocks = PIN_DefineTraceBuffer(sizeof(UINT64), 1, take_words, NULL);
@@ -281,7 +280,6 @@ static void note_fetched(void *unused) {
 static void claim_all_registers(void) {
     for (REG reg = REG_INST_G0; reg <= REG_INST_G29; reg++)
         EXPECT(PIN_ClaimToolRegister() == reg);
-    EXPECT(!REG_valid(PIN_ClaimToolRegister()));
 }
 
 int main(int argc, char **argv) {

@@ -103,6 +103,8 @@ int main(int argc, char **argv) {
         got += part_is("buffers") &&
                PIN_DefineTraceBuffer(8, 1, keep_buffer, NULL) != BUFFER_ID_INVALID;
     }
+    if (part_is("record"))
+        got = PIN_DefineTraceBuffer(count->value.integer, 1, keep_buffer, NULL);
     if (part_is("cache"))
         got = CODECACHE_CacheSizeLimit();
     if (part_is("parameters"))

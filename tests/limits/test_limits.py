@@ -57,11 +57,22 @@ class Tools(harness.TestCase):
     def test_what_a_tool_claims(self):
         for subject, part in (("Tool registers", "registers"), ("Thread data keys", "keys"),
                               ("Trace buffers", "buffers")):
-            self.assertEqual(self.got(part, 1000), stated(subject))
+            most = stated(subject)
+            self.assertEqual(self.got(part, most), most)
+            self.assertRegex(self.succeeds(self.command(part, 1000)).stderr,
+                             rf"^hatpin: PIN_\w+: all {most} .*\n{most}\n$")
+
+    def test_record_size(self):
+        most = stated("Bytes of one record")
+        self.assertEqual(self.got("record", most), 1)
+        for size in 0, most + 1:
+            self.assertRegex(self.succeeds(self.command("record", size)).stderr,
+                             rf"^hatpin: .* {size}-byte .* to {most} bytes\n0\n$")
 
     def test_a_register_that_was_not_granted(self):
-        self.is_refused(self.command("used_registers", stated("Tool registers") + 1),
-                        "IARG_REG_VALUE")
+        result = harness.run(self.command("used_registers", stated("Tool registers") + 1))
+        self.assertEqual(result.status, 125, result)
+        self.assertRegex(result.stderr, "^hatpin: .* claimed.*\nhatpin: .*IARG_REG_VALUE.*\n$")
 
     def test_values_kept_from_the_entry(self):
         most = stated("Arguments that")

@@ -173,7 +173,6 @@ static void *check_unknown_thread(void *unused) {
 static void create_keys(void) {
     for (TLS_KEY key = 0; key < (TLS_KEY)MAX_CLIENT_TLS_KEYS; key++)
         CHECK(PIN_CreateThreadDataKey(NULL) == key && PIN_SetThreadData(key, "stale", 0));
-    CHECK_EQ(PIN_CreateThreadDataKey(NULL), INVALID_TLS_KEY);
     CHECK(PIN_DeleteThreadDataKey(9) && PIN_DeleteThreadDataKey(63) && !PIN_DeleteThreadDataKey(9));
     CHECK(!PIN_SetThreadData(9, "", 0) && !PIN_SetThreadData(0, "", PIN_MAX_THREADS));
     counter_key = PIN_CreateThreadDataKey(report);

@@ -123,9 +123,16 @@ static void end_thread(Thread *thread) {
 BUFFER_ID PIN_DefineTraceBuffer(size_t record_size, UINT32 pages, TRACE_BUFFER_CALLBACK function,
                                 VOID *data) {
     TOOL_CHECK(function, "%s: the function is null; pass the callback", __func__);
+    static bool has_warned;
+    if (!pages || !record_size || record_size > PAGE_BYTES) {
+        warn_user("%s: cannot make %u pages of %zu-byte records; give at least one page, and 1 to "
+                  "%d bytes",
+                  __func__, pages, record_size, (int)PAGE_BYTES);
+        return BUFFER_ID_INVALID;
+    }
     BUFFER_ID id = BUFFER_ID_INVALID;
     engine_lock();
-    if (last_id < MAX_BUFFERS && pages && record_size && record_size <= PAGE_BYTES) {
+    if (last_id < MAX_BUFFERS) {
         size_t mapped_bytes = (size_t)pages * PAGE_BYTES;
         definitions[last_id] =
             (Definition){.record_bytes = record_size,
@@ -135,6 +142,10 @@ BUFFER_ID PIN_DefineTraceBuffer(size_t record_size, UINT32 pages, TRACE_BUFFER_C
                          .data = data,
                          .threads = must_have(calloc(MAX_THREADS, sizeof(ThreadBuffer)))};
         id = ++last_id;
+    } else if (!has_warned) {
+        has_warned = true;
+        warn_user("%s: all %d buffers are defined; let several kinds of record share one", __func__,
+                  MAX_BUFFERS);
     }
     if (id == 1) {
         listen_to_thread_start(start_thread);

@@ -127,5 +127,8 @@ DEFINE_FILL(INS_InsertFillBufferThen, GUARD_THEN, false)
 REG PIN_ClaimToolRegister(void) {
     static int claimed;
     int number = __atomic_fetch_add(&claimed, 1, __ATOMIC_RELAXED);
+    if (number == TOOL_REGISTER_COUNT)
+        warn_user("%s: all %d tool registers are claimed; let one point to a struct", __func__,
+                  TOOL_REGISTER_COUNT);
     return number < TOOL_REGISTER_COUNT ? REG_INST_TOOL_FIRST + number : REG_INVALID_;
 }
