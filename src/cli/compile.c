@@ -142,8 +142,8 @@ void build_tool(char *const *arguments) {
     const char *source = NULL, *output = NULL;
     Words inputs = {0};
     for (; *arguments; arguments++) {
-        if (!strcmp(*arguments, "-o")) {
-            if (!(output = *++arguments))
+        if (!strncmp(*arguments, "-o", 2)) {
+            if (!(output = (*arguments)[2] ? *arguments + 2 : *++arguments))
                 fail(EXIT_HATPIN_FAILED, "-o needs a value; write -o TOOL.so");
             continue;
         }

@@ -22,6 +22,9 @@
 #include "cli/compile.h"
 #include "cli/paths.h"
 
+/* A file among the flags may be one that the compiler writes, and then it never settles. */
+enum { MAX_COMPILATIONS = 4 };
+
 /* Guards against accidents only: nobody else can write to the cache. */
 typedef unsigned __int128 Hash;
 
@@ -190,8 +193,14 @@ static const char *get(Entry entry) {
     mkdir(entry.folder, 0700);
     int lock = open(entry_file(&entry, "lock"), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     check_written(lock >= 0 && !flock(lock, LOCK_EX), &entry);
-    for (tool = look_up(&entry); !tool;)
+    tool = look_up(&entry);
+    for (int attempt = 0; !tool && attempt < MAX_COMPILATIONS; attempt++)
         tool = compile_entry(&entry);
+    if (!tool)
+        fail(EXIT_HATPIN_FAILED,
+             "the inputs of %s change each time it is compiled; name no output file in "
+             "HATPIN_FLAGS, or use `hatpin build`",
+             entry.source);
     close(lock);
     return tool;
 }

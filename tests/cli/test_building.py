@@ -37,6 +37,10 @@ class Build(InFolder):
         self.build("tool.c")
         self.assertEqual(self.number_from("tool.so"), 5)
 
+    def test_output_joined_to_its_option(self):
+        self.build("-oother.so", "tool.c")
+        self.assertEqual([file.name for file in self.folder.glob("*.so")], ["other.so"])
+
     def test_c_and_cxx_together_and_a_library_of_its_own(self):
         self.write("number.h", "int sum(void), class = 20;\n#define NUMBER sum() + class\n")
         self.write("sum.cpp", 'extern "C" int base(), sum();\n'
@@ -114,3 +118,8 @@ class Cache(InFolder):
 
     def test_an_edit_during_compilation_is_not_lost(self):
         self.assert_runs(8, 2, HOOK="echo '#define NUMBER 8' > number.h")
+
+    def test_an_input_that_never_settles(self):
+        settings = dict(os.environ, **self.settings, HATPIN_FLAGS="-Xlinker -Map -Xlinker map")
+        self.is_refused(under_hatpin("true", tool="tool.c"), "change each time", "HATPIN_FLAGS",
+                        cwd=self.folder, env=settings)

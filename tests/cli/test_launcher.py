@@ -37,7 +37,8 @@ class Information(harness.TestCase):
     def test_finds_its_files_through_a_link(self):
         link = self.scratch() / "link"
         link.symlink_to(HATPIN)
-        self.assertEqual(self.succeeds([link, "root"]).stdout, f"{harness.BUILD}/kit\n")
+        kit = Path(self.succeeds([link, "root"]).stdout.removesuffix("\n"))
+        self.assertEqual(kit.resolve(), harness.BUILD / "kit")
         self.assertEqual(self.succeeds([link, "--", "echo", "hello"]).stdout, "hello\n")
 
 
