@@ -9,12 +9,18 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Other compilers than Debian 12's have warnings of their own, which must not stop a user's build.
+set(warning_flags -Wall -Wextra)
+if("${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" MATCHES "^GNU 12\\.")
+  list(APPEND warning_flags -Werror)
+endif()
+
 # Every folder with a build.cmake adds its own generated files and targets.
 add_library(hatpin_settings INTERFACE)
 target_include_directories(hatpin_settings INTERFACE src include ${CMAKE_BINARY_DIR}/include)
 target_compile_definitions(hatpin_settings INTERFACE _GNU_SOURCE
                            HATPIN_VERSION_TEXT="${PROJECT_VERSION}")
-target_compile_options(hatpin_settings INTERFACE -Wall -Wextra -Werror)
+target_compile_options(hatpin_settings INTERFACE ${warning_flags})
 
 # The build folder's bin, lib and kit are installed together here, under the prefix.
 set(installed_home lib/hatpin)

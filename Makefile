@@ -10,8 +10,9 @@
 #   make install    into PREFIX, /usr/local by default, under DESTDIR if that is set
 #   make uninstall  takes it out of there again
 #   make package    a .deb in build
+#   make clean      removes build
 #
-# All but make and make uninstall install the Debian packages that they need and that are missing.
+# All but make, uninstall and clean first install the Debian packages that they need and lack.
 
 BUILD_PACKAGES := gcc g++ libc6-dev cmake ninja-build python3 libzydis-dev libelf-dev libdw-dev
 REAL_PROGRAMS := bzip2 xz-utils perl lua5.4 sqlite3
@@ -35,8 +36,12 @@ export PREFIX DESTDIR
 
 .PHONY: all demo test test-real fuzz lint bench install uninstall package clean
 
+# A build folder holds full paths, so after a move or a copy it would serve the old checkout.
 all:
+	$(if $(shell command -v cmake),,$(error cmake is missing; `make demo` installs: $(BUILD_PACKAGES)))
 	@test -e build/cmake_install.cmake || cmake -B build $(if $(shell command -v ninja),-G Ninja)
+	@test . -ef "$$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' build/CMakeCache.txt)" || \
+	    { echo "This checkout was built in another place. Run: make clean" >&2; exit 1; }
 	@$(BUILD)
 
 # Installing comes before building, even under make -j.

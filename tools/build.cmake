@@ -5,8 +5,7 @@ target_include_directories(tool_settings INTERFACE tools include ${CMAKE_BINARY_
 target_compile_definitions(tool_settings INTERFACE _GNU_SOURCE)
 # A routine that uses vector registers would not be inlined.
 target_compile_options(tool_settings INTERFACE ${tool_compile_flags} -fvisibility=hidden
-                       -fno-tree-vectorize
-                       -Wall -Wextra -Wno-unused-parameter -Werror)
+                       -fno-tree-vectorize ${warning_flags} -Wno-unused-parameter)
 
 file(GLOB common_sources CONFIGURE_DEPENDS tools/common/*.c)
 add_library(tools_common STATIC ${common_sources})
