@@ -53,7 +53,7 @@ _hatpin_offer_value() {
 _hatpin_offer_tools() {
     _hatpin_offer < <(_hatpin_tools)
     # Beside folders, readline would add a slash to a tool that has a folder's name.
-    ((${#COMPREPLY[@]})) && [[ $current ]] || _hatpin_offer_files '\.(so|c|cc|cpp|cxx|C)$'
+    ((${#COMPREPLY[@]})) && [[ $current ]] || _hatpin_offer_files '\.(so|c|cc|cpp|cxx|c\+\+|C|CPP)$'
 }
 
 # The words from index $1 on are the program's command line.

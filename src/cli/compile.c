@@ -27,7 +27,7 @@ static bool is_c(const char *word) {
 }
 
 static bool is_cxx(const char *word) {
-    return HAS_EXTENSION(word, ".cpp", ".cc", ".cxx", ".C");
+    return HAS_EXTENSION(word, ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP");
 }
 
 /* What is already compiled may have been C++. */

@@ -54,7 +54,7 @@ static void print_help(void) {
 }
 
 static bool asks_for_help(const char *word) {
-    return word && (option_is(word, "help") || option_is(word, "h"));
+    return option_is(word, "help") || option_is(word, "h");
 }
 
 static bool is_plain_command(char **argv, const char *name) {
@@ -65,22 +65,39 @@ static bool is_plain_command(char **argv, const char *name) {
     return true;
 }
 
-/* `hatpin -t TOOL -help` needs no program, but the engine does, and it runs the tool. */
-static Words with_program_for_help(char **argv) {
+/* What follows "--" is the program's, -help included. */
+static bool ends_with_help(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (!strcmp(argv[i], "--"))
+            return false;
+    return argc > 1 && asks_for_help(argv[argc - 1]);
+}
+
+static _Noreturn void run(char **argv) {
     Words words = {0};
     words_add_all(&words, argv);
-    if (words.count == 4 && option_is(argv[1], "t") && asks_for_help(argv[3]))
-        words_add_all(&words, (char *[]){"--", "/bin/true", NULL});
-    return words;
+    options_parse((int)words.count, words.items);
+    launch();
+}
+
+/* A tool gives its own help. That needs no program, but the engine that runs the tool does. */
+static void give_help(int argc, char **argv) {
+    for (int i = 1; i + 2 < argc; i++)
+        if (option_is(argv[i], "t"))
+            run((char *[]){argv[0], "-t", argv[i + 1], "-help", "--", "/bin/true", NULL});
+    print_help();
 }
 
 int main(int argc, char **argv) {
     const char *first = argc > 1 ? argv[1] : "";
     int status = 0;
-    bool build = !strcmp(first, "build");
-    if (asks_for_help(build ? argv[2] : first)) {
+    if (!strcmp(first, "solve")) {
+        status = solve_command(argv + 2);
+    } else if (asks_for_help(first) || !strcmp(first, "help")) {
         print_help();
-    } else if (build) {
+    } else if (ends_with_help(argc, argv)) {
+        give_help(argc, argv);
+    } else if (!strcmp(first, "build")) {
         build_tool(argv + 2);
     } else if (option_is(first, "version")) {
         puts("hatpin " HATPIN_VERSION_TEXT);
@@ -88,14 +105,10 @@ int main(int argc, char **argv) {
         tool_list_ready_made();
     } else if (is_plain_command(argv, "root")) {
         puts(kit_root());
-    } else if (!strcmp(first, "solve")) {
-        status = solve_command(argv + 2);
     } else if (!strcmp(first, "detach")) {
         detach_command(argv + 2);
     } else if (!attach_command(argv)) {
-        Words words = with_program_for_help(argv);
-        options_parse((int)words.count, words.items);
-        launch();
+        run(argv);
     }
     if (fflush(stdout))
         fail(EXIT_HATPIN_FAILED, "cannot write to standard output: %m; check where it leads");

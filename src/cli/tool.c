@@ -33,7 +33,8 @@ const char *tool_lasting_name(const char *name) {
 const char *tool_find(const char *name, int word_size) {
     const char *file = file_of(name);
     if (file)
-        return is_source_file(file) ? tool_cache_get(file, word_size) : path_absolute(file);
+        return is_source_file(path_absolute(file)) ? tool_cache_get(file, word_size)
+                                                   : path_absolute(file);
     fail(
         EXIT_HATPIN_FAILED,
         "cannot use the tool %s: %s; give -t a .so, .c or .cpp file, or a name from `hatpin tools`",

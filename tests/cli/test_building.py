@@ -41,6 +41,10 @@ class Build(InFolder):
         self.build("-oother.so", "tool.c")
         self.assertEqual([file.name for file in self.folder.glob("*.so")], ["other.so"])
 
+    def test_a_source_whose_name_looks_like_a_flag(self):
+        (self.folder / "tool.c").rename(self.folder / "-tool.c")
+        self.assertEqual(self.number_from("-tool.c"), 5)
+
     def test_c_and_cxx_together_and_a_library_of_its_own(self):
         self.write("number.h", "int sum(void), class = 20;\n#define NUMBER sum() + class\n")
         self.write("sum.cpp", 'extern "C" int base(), sum();\n'

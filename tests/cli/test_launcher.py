@@ -23,12 +23,17 @@ class Information(harness.TestCase):
     def test_help_and_docs_list_the_same_options(self):
         text = self.succeeds([HATPIN, "--help"]).stdout
         self.assertTrue(text.startswith("Usage: hatpin"))
-        for spelling in ["-help"], ["-h"], ["build", "--help"]:
-            self.assertEqual(self.succeeds([HATPIN, *spelling]).stdout, text)
+        for spelling in "-help", "-h", "help", "build --help", "detach -h", "-stats -t --help":
+            self.assertEqual(self.succeeds([HATPIN, *spelling.split()]).stdout, text)
         page = (harness.ROOT / "docs" / "command-line.md").read_text()
         listed = [line.split()[0] for line in text.splitlines() if line.startswith("  -")]
         self.assertIn("-cc_memory_size", listed)
         self.assertEqual([option for option in listed if f"| `{option}" not in page], [])
+
+    def test_help_is_the_tools_or_the_programs(self):
+        self.assertEqual(self.succeeds([HATPIN, "-stats", "-t", "mix", "-top", "3", "-h"]).stdout,
+                         self.succeeds([HATPIN, "-t", "mix", "-help"]).stdout)
+        self.assertEqual(self.succeeds(under_hatpin("echo", "-help")).stdout, "-help\n")
 
     def test_version(self):
         for spelling in "--version", "-version":
