@@ -54,7 +54,7 @@ def manual(hatpin: str) -> Iterator[str]:
 
     _, synopsis, description = PAGE.read_text(encoding="utf-8").split("```", 2)
     yield f'.TH HATPIN 1 "" "{output("--version").strip()}" "User Commands"'
-    yield from [".ad l", ".nh", ".SH NAME",
+    yield from [".ad l", ".nr HY 0", ".nh", ".SH NAME",
                 r"hatpin \- run a program under a tool that sees each instruction", ".SH SYNOPSIS"]
     for usage in synopsis.strip().splitlines():
         yield from [".SY hatpin", literal(usage.removeprefix("hatpin ")), ".YS"]
