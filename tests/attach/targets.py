@@ -102,11 +102,13 @@ def proc(process, name):
 def footprint(process):
     """What an attach must leave as it was, in a process whose own threads and memory are steady."""
     status = proc(process, "status").read_text()
-    return {"status": re.findall(r"^(?:Sig[BIC]\w+|Threads|TracerPid|VmSize):.*", status, re.M),
-            "maps": proc(process, "maps").read_text(),
-            "limits": proc(process, "limits").read_text(),
-            "descriptors": sorted(os.listdir(proc(process, "fd"))),
-            "directory": proc(process, "cwd").resolve()}
+    seen = {"status": re.findall(r"^(?:Sig[BIC]\w+|Threads|TracerPid|VmSize):.*", status, re.M),
+            "limits": proc(process, "limits").read_text()}
+    if os.access(proc(process, "fd"), os.R_OK):  # only root sees more of one that is not dumpable
+        seen.update(maps=proc(process, "maps").read_text(),
+                    descriptors=sorted(os.listdir(proc(process, "fd"))),
+                    directory=proc(process, "cwd").resolve())
+    return seen
 
 
 def has_engine(process):

@@ -45,12 +45,14 @@ class Attaching(targets.TestCase):
         process = self.start(self.busy())
         threads = set.intersection(*(self.threads_of(process) for _ in range(2)))
         lowest = {}
-        for words in map(str.split, proc(process, "maps").read_text().splitlines()):
+        for line in proc(process, "maps").read_text().splitlines():
+            words = line.split(maxsplit=5)
             if words[-1].startswith("/") or words[-1] == "[vdso]":
                 lowest.setdefault(words[-1], words[0].split("-")[0])
         text = self.succeeds([*attach_command(process), "--for", "0"]).stdout
 
-        images = records(text, "image")
+        images = [line.split(maxsplit=3)[1:] for line in text.splitlines()
+                  if line.startswith("image ")]
         self.assertEqual({name: address for address, _, name in images}, lowest)
         self.assertEqual([name for _, is_main, name in images if is_main == "1"],
                          [str(self.busy())])
@@ -302,7 +304,7 @@ class Python(targets.TestCase):
                   "        assert subprocess.check_output('./child', input=b'\\n') == b'ok\\n'\n"
                   "    print('ok', flush=True)\n")
         home = self.scratch()
-        (home / "child").write_text(f"#!/bin/sh\nexec {self.idle()} plain\n")
+        (home / "child").write_text(f"#!/bin/sh\nexec '{self.idle()}' plain\n")
         (home / "child").chmod(0o755)
         process = self.start(sys.executable, "-c", script, cwd=home)
         log = self.attach(process)

@@ -71,7 +71,7 @@ class Reading(harness.TestCase):
             theirs = described.output_of("addr2line", "-e", pe_files.linked_library(bits),
                                          *(hex(each.address) for each in lines))
             self.assertGreater(len(lines), 5)
-            self.assertEqual([f"{each.file}:{each.line}" for each in lines], theirs.split())
+            self.assertEqual([f"{each.file}:{each.line}" for each in lines], theirs.splitlines())
 
     def test_frame_rules(self):
         steps = [("55", "rsp+8"),  # push rbp

@@ -28,11 +28,11 @@ class Crash(harness.TestCase):
     def test_libc_called_by_a_routine(self):
         report = self.report("libc", "the tool crashed", "guest address 0x7")
         self.assertRegex(report, r"#0 .*\(libc\.so\.6\+")
-        self.assertRegex(report, rf"#1 pass_libc_a_bad_string at \S*/crashing.c:{line_of('%zu')} ")
+        self.assertRegex(report, rf"#1 pass_libc_a_bad_string at .*/crashing.c:{line_of('%zu')} ")
 
     def test_call_through_a_null_pointer(self):
         report = self.report("call", "the tool crashed", "at address 0 ")
-        self.assertRegex(report, rf"#1 call_nothing at \S*:{line_of('    no_function();')} ")
+        self.assertRegex(report, rf"#1 call_nothing at .*:{line_of('    no_function();')} ")
         self.assertIn("#2 on_instruction", report)
 
     def test_engine(self):

@@ -59,7 +59,7 @@ class Command(solving.TestCase):
     def test_fresh_starts_and_scripts(self):
         self.solves(challenges(), "traces_itself", options=[*ALMOST_GIVEN, "--fresh", "--jobs", 3])
         script = self.scratch() / "script"
-        script.write_text(f'#!/bin/sh\nexec {challenges()} forward argument "=$1"\n')
+        script.write_text(f'#!/bin/sh\nexec "{challenges()}" forward argument "=$1"\n')
         script.chmod(0o755)
         self.solves(script, "{}", answer=ANSWER,
                     options=["--prefix", ANSWER[:-1], "--length", len(ANSWER), "--charset", "{}"])

@@ -57,15 +57,19 @@ class Helpers(harness.TestCase):
                          [("address", *self.call(3)), ("count", *self.call(40)),
                           ("count", *self.call(80)), ("mark", again + 10, 603)])
 
+    def selected(self, words, *program):
+        lines = self.lines(f"-do filter {words}", *program)
+        return [(" ".join(image), address) for *image, address in lines]
+
     def test_filter_by_routine(self):
         for name in "work", "also_work":
-            self.assertEqual(self.lines(f"-do filter -filter_rtn none -filter_rtn {name}"),
-                             [[str(self.guest), f"{self.at['work']:#018x}"]])
+            self.assertEqual(self.selected(f"-filter_rtn none -filter_rtn {name}"),
+                             [(str(self.guest), f"{self.at['work']:#018x}")])
 
     def test_filter_by_library(self):
         guest = harness.build_guest(HERE / "two_threads.c", "-pthread")
         for words, expected in ("", 3), ("-filter_no_shared_libs", 1):
-            images = {line[0] for line in self.lines("-do filter " + words, guest)} - {"[vdso]"}
+            images = {image for image, _ in self.selected(words, guest)} - {"[vdso]"}
             self.assertEqual((len(images), str(guest) in images), (expected, True))
 
     def test_control(self):

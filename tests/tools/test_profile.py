@@ -20,7 +20,7 @@ def annotated(file, *options):
     rows = [(text, int(count.replace(",", "")))
             for count, text in re.findall(r"(?m)^ *([\d,]+)  (.*)", result.stdout)]
     functions = {found[1]: count for text, count in rows
-                 if (found := re.fullmatch(r"\S+:(\w+) \[.*/counted\]", text))}
+                 if (found := re.fullmatch(r".+:(\w+) \[.*/counted\]", text))}
     source = set((scenes.HERE / "counted.c").read_text().splitlines())
     return functions, [row for row in rows if row[0] in source and row[0].strip() != "}"]
 
@@ -75,7 +75,7 @@ class Profile(scenes.TestCase):
     def test_the_tables(self):
         text = self.run_tool("profile -lines -top 0", self.guest(), "calls").stderr
         self.assertRegex(text, r"\n +1,001 +[\d.]+% +[\d.]+% +1  spin  counted\n")
-        self.assertRegex(text, r"%  \S+/counted.c:\d+ in compare\n")
+        self.assertRegex(text, r"%  .+/counted.c:\d+ in compare\n")
 
     def test_the_flame_graph_is_to_scale(self):
         functions, _ = self.profile(self.guest(), "threads", 1000)

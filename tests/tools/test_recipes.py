@@ -62,7 +62,7 @@ class Recipes(scenes.TestCase):
 
     def test_the_leak_report_in_the_readme(self):
         def essence(text):
-            return re.sub(r"process \d+|\S*/|(?<=strdup) .*|.*reachable\n", "", text)
+            return re.sub(r"process \d+|/.*/|(?<=strdup) .*|.*reachable\n", "", text)
 
         page = (harness.ROOT / "README.md").read_text()
         [(command, shown)] = re.findall(r"(?s)\$ build/bin/(hatpin -t leaks .*?)\n(.*?)```", page)

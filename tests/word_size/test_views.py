@@ -116,7 +116,8 @@ class ChoiceOfTool(harness.TestCase):
     def test_source_is_built_for_each_program(self):
         shutil.copy(HERE / "sizes.c", self.folder)
         script = self.folder / "script"
-        script.write_text(f"#!{self.narrow} /bin/true\n")
+        (self.folder / "narrow").symlink_to(self.narrow)
+        script.write_text("#!./narrow /bin/true\n")
         script.chmod(0o755)
         self.environment["HATPIN_FLAGS"] = "-DEXTRA=7"
         self.assertEqual(self.lines("-follow_execv", "-t", "sizes.c", "--", self.wide, self.narrow,
