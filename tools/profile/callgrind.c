@@ -32,10 +32,21 @@ static void write_name(FILE *out, const char *field, Map *numbers, const char *n
     fputc('\n', out);
 }
 
-static void write_procedure(Writer *w, const Procedure *procedure, bool is_callee) {
-    write_name(w->out, is_callee ? "cob" : "ob", &w->images, procedure->function->image_path);
-    write_name(w->out, is_callee ? "cfi" : "fl", &w->files, procedure->first_line->file);
-    write_name(w->out, is_callee ? "cfn" : "fn", &w->functions, procedure->function->name);
+static void write_procedure(Writer *w, const Procedure *procedure) {
+    write_name(w->out, "ob", &w->images, procedure->function->image_path);
+    write_name(w->out, "fl", &w->files, procedure->first_line->file);
+    write_name(w->out, "fn", &w->functions, procedure->function->name);
+}
+
+/* callgrind_annotate cuts the current folder from all files but that of a callee, and would then
+ * list the function twice. So a callee in its caller's file has none, as in Callgrind's output. */
+static void write_call(Writer *w, const Edge *edge) {
+    const Procedure *callee = edge->callee;
+    write_name(w->out, "cob", &w->images, callee->function->image_path);
+    if (strcmp(callee->first_line->file, edge->site->file) != 0)
+        write_name(w->out, "cfi", &w->files, callee->first_line->file);
+    write_name(w->out, "cfn", &w->functions, callee->function->name);
+    fprintf(w->out, "calls=%" PRIu64 " %u\n", edge->calls, callee->first_line->number);
 }
 
 static bool is_inlined(const Line *line) {
@@ -58,16 +69,13 @@ static void write_cost(Writer *w, const Cost *cost, const Line *previous) {
     const Line *line = cost->line;
     if (!previous || previous->procedure != line->procedure) {
         fputc('\n', w->out);
-        write_procedure(w, line->procedure, false);
+        write_procedure(w, line->procedure);
         previous = line->procedure->first_line;
     }
     if (strcmp(previous->file, line->file) != 0)
         write_name(w->out, "fi", &w->files, line->file);
-    if (cost->edge) {
-        write_procedure(w, cost->edge->callee, true);
-        fprintf(w->out, "calls=%" PRIu64 " %u\n", cost->edge->calls,
-                cost->edge->callee->first_line->number);
-    }
+    if (cost->edge)
+        write_call(w, cost->edge);
     fprintf(w->out, "%u %" PRIu64 "\n", line->number,
             cost->edge ? cost->edge->inclusive : line->self);
 }
