@@ -226,6 +226,12 @@ typedef VOID (*HATPIN_STATEMENT_CALLBACK)(ADDRINT address, USIZE size, const CHA
 HATPIN_FUNCTION(VOID, HATPIN_IMG_ForEachStatement,
                 (IMG img, HATPIN_STATEMENT_CALLBACK function, VOID *data));
 
+/* Calls `function` for each inlined function that an instruction is part of, innermost first, with
+ * the place that called it, or "" and 0. A C++ name may be mangled. Both texts last. */
+typedef VOID (*HATPIN_INLINED_CALLBACK)(const CHAR *name, const CHAR *file, INT32 line, VOID *data);
+HATPIN_FUNCTION(VOID, HATPIN_ForEachInlinedCall,
+                (ADDRINT address, HATPIN_INLINED_CALLBACK function, VOID *data));
+
 /* What the unwind tables say of an instruction, for a tool that walks many stacks and keeps the
  * rules. The frame's top is the caller's stack pointer, and the return address lies just below it.
  * False in the outermost function, in a signal's frame and in code without tables. */

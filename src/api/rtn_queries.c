@@ -130,7 +130,7 @@ BOOL HATPIN_FindFunctionRange(ADDRINT address, ADDRINT *start, USIZE *size) {
     engine_lock();
     const Routine *routine = routine_at(address);
     if (routine) {
-        const Image *image = routine->section->image;
+        Image *image = routine->section->image;
         Span range = {routine->address, routine->address + routine->range};
         if (routine->symbol->is_artificial) {
             Span unwound = format_function_around(image, address - image->bias);

@@ -56,6 +56,26 @@ VOID HATPIN_IMG_ForEachStatement(IMG img, HATPIN_STATEMENT_CALLBACK function, VO
     engine_unlock();
 }
 
+typedef struct {
+    HATPIN_INLINED_CALLBACK function;
+    VOID *data;
+} InlinedCall;
+
+static void pass_inlined_call(const char *name, SourcePlace place, void *data) {
+    const InlinedCall *call = data;
+    call->function(name, place.file ? place.file : "", place.line, call->data);
+}
+
+VOID HATPIN_ForEachInlinedCall(ADDRINT address, HATPIN_INLINED_CALLBACK function, VOID *data) {
+    TOOL_CHECK(function, "%s: the function is null; pass one to call", __func__);
+    engine_lock();
+    Image *image = common_knobs.discard_lines ? NULL : image_at(address);
+    if (image)
+        format_each_inlined_call(image, address - image->bias, pass_inlined_call,
+                                 &(InlinedCall){function, data});
+    engine_unlock();
+}
+
 BOOL HATPIN_GetFrameRule(ADDRINT address, HATPIN_FRAME_RULE *rule) {
     TOOL_CHECK(rule, "%s: the rule is null; pass room for one", __func__);
     FrameRule found = {0};

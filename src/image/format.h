@@ -23,7 +23,7 @@ struct ImageFormat {
     void (*read_symbols)(Image *image, SymbolList *list);
     /* From the last start of a function with unwind data that is not beyond `address`, or 0, to the
      * next one, or UINT64_MAX. */
-    Span (*function_around)(const Image *image, uint64_t address);
+    Span (*function_around)(Image *image, uint64_t address);
     /* The DWARF sections in the one form that libdw takes. Empty if there are no source lines. */
     Bytes (*elf_with_lines)(Image *image);
     /* False for the outermost function, and where the tables have no rule that a FrameRule can
@@ -54,7 +54,7 @@ static inline void format_read_symbols(Image *image, SymbolList *list) {
     image->format->read_symbols(image, list);
 }
 
-static inline Span format_function_around(const Image *image, uint64_t address) {
+static inline Span format_function_around(Image *image, uint64_t address) {
     return image->format->function_around(image, address);
 }
 
@@ -74,6 +74,8 @@ void format_close_lines(Image *image);
 bool format_has_lines(Image *image);
 SourcePlace format_source_place(Image *image, uint64_t address);
 void format_each_statement(Image *image, StatementVisitor visit, void *data);
+/* Innermost first. */
+void format_each_inlined_call(Image *image, uint64_t address, InlinedCallVisitor visit, void *data);
 
 /* Frees `frames`. */
 void format_close_frames(Image *image);

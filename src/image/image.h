@@ -119,6 +119,8 @@ struct Image {
     size_t symbol_count;
     Table names; /* from a hash to the symbols that have it; made on first use */
     AddressIndex routines;
+    uint64_t *function_starts; /* sorted; made on first use for an ELF file that has no index */
+    size_t function_start_count;
 
     bool sought_debug_file;
     FileCopy debug_file;
@@ -184,6 +186,7 @@ typedef struct {
 bool image_has_lines(Image *image);
 SourcePlace source_place_at(GuestAddress address);
 typedef void (*StatementVisitor)(Span code, SourcePlace place, void *data);
+typedef void (*InlinedCallVisitor)(const char *name, SourcePlace call, void *data);
 
 /* How to find a function's caller. The fields are those of HATPIN_FRAME_RULE. */
 typedef struct {

@@ -87,14 +87,21 @@ class Profile(scenes.TestCase):
                                functions["work"]["inclusive"] / self.report["instructions"], 4)
 
     def test_a_stripped_program_keeps_its_functions_apart(self):
-        stripped = shutil.copy(self.guest(), self.scratch() / "bare")
-        self.succeeds(["strip", stripped])
-        symbols = self.succeeds(["nm", self.guest()]).stdout
-        named, unnamed = (self.profile(guest, "calls")[0] for guest in (self.guest(), stripped))
-        for name in OWN_FUNCTIONS[:5]:
-            twin = unnamed["bare+0x" + re.search(rf"(?m)^0*(\w+) T {name}$", symbols)[1]]
-            self.assertEqual([twin["self"], twin["calls"]],
-                             [named[name]["self"], named[name]["calls"]])
+        for guest in self.guest(), self.guest("-static"):  # the second has no .eh_frame_hdr
+            stripped = shutil.copy(guest, self.scratch() / "bare")
+            self.succeeds(["strip", stripped])
+            symbols = self.succeeds(["nm", guest]).stdout
+            named, unnamed = (self.profile(each, "calls")[0] for each in (guest, stripped))
+            for name in OWN_FUNCTIONS[:5]:
+                twin = unnamed["bare+0x" + re.search(rf"(?m)^0*(\w+) T {name}$", symbols)[1]]
+                self.assertEqual([twin["self"], twin["calls"]],
+                                 [named[name]["self"], named[name]["calls"]])
+
+    def test_callgrind_annotate_lists_a_function_once_in_the_folder_of_its_source(self):
+        self.run_tool("profile -o ours", self.guest(), "calls")
+        text = self.succeeds(["callgrind_annotate", "--inclusive=yes", "--threshold=100",
+                              "--auto=no", self.folder / "ours"], cwd=scenes.HERE).stdout
+        self.assertEqual(text.count("counted.c:by_tail_call"), 1)
 
     def test_threads(self):
         functions, stacks = self.profile(self.guest(), "threads", 20_000)

@@ -22,6 +22,14 @@
     X(dwarf_lineaddr)                                                                              \
     X(dwarf_linebeginstatement)                                                                    \
     X(dwarf_lineendsequence)                                                                       \
+    X(dwarf_child)                                                                                 \
+    X(dwarf_siblingof)                                                                             \
+    X(dwarf_tag)                                                                                   \
+    X(dwarf_haspc)                                                                                 \
+    X(dwarf_attr_integrate)                                                                        \
+    X(dwarf_formudata)                                                                             \
+    X(dwarf_getsrcfiles)                                                                           \
+    X(dwarf_filesrc)                                                                               \
     X(dwarf_getcfi_elf)                                                                            \
     X(dwarf_cfi_end)                                                                               \
     X(dwarf_cfi_addrframe)                                                                         \

@@ -76,5 +76,5 @@ ElfFile elf_debug_file(Image *image);
 /* The parts of elf_format that have files of their own. */
 void elf_read_symbols(Image *image, SymbolList *list);
 void elf_run_resolvers(const Image *image, SymbolList *list);
-Span elf_function_around(const Image *image, uint64_t address);
+Span elf_function_around(Image *image, uint64_t address);
 Bytes elf_with_lines(Image *image);

@@ -1,4 +1,4 @@
-/* Where an ELF file's functions are: its symbol tables, its PLT and its unwind index. */
+/* Where an ELF file's functions are: its symbol tables and its PLT. */
 #include "image/elf/elf_file.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
@@ -106,38 +106,4 @@ void elf_read_symbols(Image *image, SymbolList *list) {
     add_stubs(image, &imports, ".plt.sec", list);
     add_stubs(image, &imports, ".plt.got", list);
     table_free(&imports.names);
-}
-
-/* .eh_frame_hdr ends with a sorted table of all functions. Linkers write it in only one way. */
-Span elf_function_around(const Image *image, uint64_t address) {
-    typedef struct {
-        uint32_t version_and_encodings;
-        int32_t frames;
-        uint32_t count;
-    } Header;
-    typedef struct {
-        int32_t function, frame; /* relative to the header */
-    } Entry;
-    enum { USUAL_ENCODINGS = 0x3b031b01 };
-
-    ElfFile elf = elf_file(image->file.bytes);
-    uint64_t base = elf_segment_of_type(&elf, PT_GNU_EH_FRAME).p_vaddr;
-    Bytes index = elf_bytes_at(&elf, base);
-    Header header = BYTES_READ(Header, index, 0);
-    Bytes entries = bytes_part(index, sizeof header, header.count * sizeof(Entry));
-    Span around = {0, UINT64_MAX};
-    if (header.version_and_encodings != USUAL_ENCODINGS)
-        return around;
-    for (size_t low = 0, high = entries.size / sizeof(Entry); low < high;) {
-        size_t middle = (low + high) / 2;
-        uint64_t function = base + BYTES_ELEMENT(Entry, entries, middle).function;
-        if (function > address) {
-            around.end = function;
-            high = middle;
-        } else {
-            around.start = function;
-            low = middle + 1;
-        }
-    }
-    return around;
 }

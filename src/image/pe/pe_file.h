@@ -85,7 +85,7 @@ Bytes pe_functions(const PeFile *pe);
 PeFunction pe_function_at(Bytes functions, uint64_t rva);
 /* Whether the entry describes a further part of another function. */
 bool pe_function_is_part(const PeFile *pe, PeFunction function);
-Span pe_function_around(const Image *image, uint64_t address);
+Span pe_function_around(Image *image, uint64_t address);
 bool pe_frame_rule(Image *image, uint64_t address, FrameRule *rule);
 
 /* functions.c */

@@ -55,7 +55,7 @@ bool pe_function_is_part(const PeFile *pe, PeFunction function) {
            BYTES_READ(uint8_t, pe_bytes_at(pe, function.unwind_data), 0) & FLAG_CHAINED;
 }
 
-Span pe_function_around(const Image *image, uint64_t address) {
+Span pe_function_around(Image *image, uint64_t address) {
     PeFile pe = pe_file(image->file.bytes);
     Bytes functions = pe_functions(&pe);
     size_t count = count_starting_up_to(functions, address - pe.base);
