@@ -17,7 +17,7 @@ SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 INCLUDES = [harness.ROOT / "src", harness.ROOT / "include", harness.ROOT / "tools",
             harness.BUILD / "include"]
 TOOL = ["tools/common/tool.c", "tools/common/text.c", "tools/common/names.c",
-        "tests/fuzz/parsers/tool_exit.c"]
+        "tools/common/patterns.c", "tests/fuzz/parsers/tool_exit.c"]
 
 # Patterns of the files that each fuzzer is built from, besides its own.
 SOURCES = {

@@ -1,8 +1,10 @@
 /* Each scene loses or keeps blocks of telling sizes. Build it without optimisation. */
+#include <alloca.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +145,26 @@ static void crash(void) {
     *(void *volatile *)sink = held;
 }
 
+static void leave(int unused) {
+    exit(0);
+}
+
+/* The handler's stack lies above the frame that holds the block. */
+static void exit_in_handler(stack_t stack) {
+    void *volatile held = malloc(1200);
+    sigaltstack(&stack, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = leave, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+    free(held);
+}
+
+static void reuse_place_of_pointer(void) {
+    void **node = malloc(64);
+    node[5] = malloc(1300);
+    free(node);
+    kept[0] = realloc(sink, 64);
+}
+
 static void fan_out(int depth) {
     if (depth) {
         fan_out(depth - 1);
@@ -163,6 +185,12 @@ int main(int argc, char **argv) {
         free_badly();
     if (!strcmp(argv[1], "library"))
         use_library(argv[2]);
+    for (int i = 0; !strcmp(argv[1], "reload") && i < 3; i++)
+        use_library(argv[2]);
+    if (!strcmp(argv[1], "handler"))
+        exit_in_handler((stack_t){.ss_sp = alloca(1 << 16), .ss_size = 1 << 16});
+    if (!strcmp(argv[1], "reuse"))
+        reuse_place_of_pointer();
     if (!strcmp(argv[1], "fork"))
         fork_and_lose();
     if (!strcmp(argv[1], "crash"))

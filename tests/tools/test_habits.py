@@ -28,7 +28,8 @@ class Habits(scenes.TestCase):
     def test_bad_options_stop_the_run(self):
         for tool, phrase in [("icount -nonsense", "-nonsense"), ("icounts", "hatpin tools"),
                              ("icount -o no/such/folder", "no/such/folder"),
-                             ("profile -o same -flame same", "same"), ("itrace -binary", "-o"),
+                             ("profile -o same -flame ./same", "same"), ("itrace -binary", "-o"),
+                             ("icount -o -json", "file's name"), ("mix -top -1", "negative"),
                              ("memtrace -skip -1", "negative"), ("calltrace -args 7", "-args")]:
             result = self.is_refused(scenes.command(tool, "echo", "ran"), phrase)
             self.assertEqual(result.stdout, "")
@@ -123,3 +124,8 @@ class Habits(scenes.TestCase):
     def test_a_filter_that_matches_nothing_says_so(self):
         for tool in "mix", "itrace", "calltrace":
             self.assertIn("no code matched", self.run_tool(f"{tool} -function nil", "true").stderr)
+
+    def test_a_program_that_only_starts_the_next_draws_no_advice(self):
+        for tool in "mix -function spin", "coverage -image counted", "peek -at spin":
+            result = self.run_tool(tool, "env", self.guest(), "calls", options=["-follow_execv"])
+            self.assertNotIn("hatpin:", result.stderr)

@@ -100,6 +100,20 @@ class Leaks(scenes.TestCase):
         self.assertEqual((frame["function"], frame["line"]),
                          ("from_library", line_of(SOURCE, "in the library")))
 
+    def test_a_library_that_is_loaded_again_keeps_its_group(self):
+        report = self.report(self.guest(), "reload", self.guest("-shared", "-fPIC", suffix=".so"))
+        self.assertEqual(lost(report), [3 * 800])
+
+    def test_exit_from_a_handler_whose_stack_is_in_main(self):
+        report = self.report(self.guest(), "handler")
+        self.assertEqual((lost(report), report["reachable"]["bytes"]), ([], 1200))
+
+    def test_realloc_of_null_gives_no_old_pointers(self):
+        self.assertEqual(lost(self.report(self.guest(), "reuse")), [1300])
+
+    def test_an_exec_does_not_pass_for_a_clean_run(self):
+        self.assertIn("-follow_execv", self.succeeds(command("env", self.guest(), "kinds")).stderr)
+
     def test_bad_frees(self):
         double, inside, wild = self.report(self.guest(), "frees")["bad_frees"]
         self.assertEqual([(each["kind"], each["count"]) for each in (double, inside, wild)],

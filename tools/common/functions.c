@@ -1,11 +1,11 @@
 #include "common/functions.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/map.h"
 #include "common/names.h"
+#include "common/patterns.h"
 #include "common/tool.h"
 
 static Map functions; /* by path and offset */
@@ -64,32 +64,16 @@ bool function_filter_is_given(void) {
     return name_patterns->count || image_patterns->count;
 }
 
-static bool matches(const HATPIN_KNOB *patterns, const char *text) {
+static bool any_matches(const HATPIN_KNOB *patterns, const char *text,
+                        bool (*matches)(const char *pattern, const char *text)) {
     FOR_EACH_VALUE (pattern, patterns)
-        if (!strcmp(pattern->text, text) || fnmatch(pattern->text, text, 0) == 0)
+        if (matches(pattern->text, text))
             return true;
     return !patterns->count;
 }
 
-/* A C++ function may be named without its parameters. */
-static bool name_matches(const char *name) {
-    if (matches(name_patterns, name))
-        return true;
-    const char *parameters = strrchr(name, ')');
-    for (int depth = 0; parameters && parameters > name; parameters--) {
-        depth += (*parameters == ')') - (*parameters == '(');
-        if (!depth)
-            break;
-    }
-    char *bare = parameters ? format_text("%.*s", (int)(parameters - name), name) : NULL;
-    bool found = bare && matches(name_patterns, bare);
-    free(bare);
-    return found;
-}
-
 bool image_matches(const HATPIN_KNOB *patterns, IMG image) {
-    const char *path = image_path(image);
-    return matches(patterns, path) || matches(patterns, file_name(path));
+    return any_matches(patterns, image_path(image), path_matches);
 }
 
 bool function_filter_accepts_image(IMG image) {
@@ -100,13 +84,14 @@ bool function_filter_accepts(const Function *function) {
     static const Function *last;
     static bool accepted;
     if (function != last)
-        accepted = function_filter_accepts_image(function->image) && name_matches(function->name);
+        accepted = function_filter_accepts_image(function->image) &&
+                   any_matches(name_patterns, function->name, function_matches);
     last = function;
     accepted_any |= accepted;
     return accepted;
 }
 
 void function_filter_check_use(void) {
-    if (function_filter_is_given() && !accepted_any && PIN_GetPid() == tool.first_pid)
+    if (function_filter_is_given() && !accepted_any && tool_may_advise())
         tool_warn("no code matched -function and -image; -t profile shows the names");
 }

@@ -162,7 +162,15 @@ static bool wants_colour(int descriptor) {
     return isatty(descriptor) && !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb"));
 }
 
+static bool is_same_file(int first, int second) {
+    struct stat a, b;
+    return !fstat(first, &a) && !fstat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static void open_file(Output *output) {
+    if (*output->pattern == '-')
+        tool_fail("'%s' stands where a file's name is due; give one, or /dev/stdout",
+                  output->pattern);
     const char *suffix = strrchr(output->pattern, '.');
     output->compressed = suffix && !strcmp(suffix, COMPRESSED_SUFFIX);
     if (output->compressed)
@@ -170,7 +178,7 @@ static void open_file(Output *output) {
     if (!create(output))
         tool_fail("cannot write %s: %m; choose another file", output->path);
     for (const Output *other = outputs; other && !output->shared; other = other->next)
-        if (other->path && !strcmp(other->path, output->path))
+        if (other->path && is_same_file(other->descriptor, output->descriptor))
             tool_fail("two options name %s; give each a file of its own", output->path);
 }
 

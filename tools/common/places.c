@@ -9,6 +9,7 @@
 
 #include "common/map.h"
 #include "common/names.h"
+#include "common/patterns.h"
 
 static bool is_number(const char *text, ADDRINT *number) {
     char *end;
@@ -43,11 +44,15 @@ Place *place_parse(const char *option, const char *text) {
 }
 
 static bool path_ends_with(const char *path, const char *name) {
-    while (!strncmp(name, "./", 2))
-        name += 2;
-    size_t length = strlen(path), wanted = strlen(name);
-    return wanted <= length && !strcmp(path + length - wanted, name) &&
-           (wanted == length || path[length - wanted - 1] == '/');
+    char *whole = direct_path(path), *direct = direct_path(name), *tail = direct;
+    while (!strncmp(tail, "../", 3))
+        tail += 3;
+    size_t length = strlen(whole), wanted = strlen(tail);
+    bool found = wanted <= length && !strcmp(whole + length - wanted, tail) &&
+                 (wanted == length || whole[length - wanted - 1] == '/');
+    free(whole);
+    free(direct);
+    return found;
 }
 
 typedef struct {
@@ -68,11 +73,17 @@ static void try_statement(ADDRINT address, USIZE size, const char *file, INT32 l
     map_set(&search->functions, function, 0, search);
 }
 
-static bool demangles_to(const char *symbol, const char *name) {
-    UNDECORATION style = strchr(name, '(') ? UNDECORATION_COMPLETE : UNDECORATION_NAME_ONLY;
-    /* A part that the compiler split off, such as f.cold, is no entry. */
-    return !strncmp(symbol, "_Z", 2) && !strstr(symbol, ".cold") && !strstr(symbol, ".part") &&
-           !strchr(symbol, '@') && !strcmp(PIN_UndecorateSymbolName(symbol, style), name);
+/* A part that the compiler split off, such as f.cold, is no entry, but a whole copy is. */
+static bool is_entry_of(const char *symbol, const char *name) {
+    if (strstr(symbol, ".cold") || strstr(symbol, ".part") || strchr(symbol, '@'))
+        return false;
+    const char *full = PIN_UndecorateSymbolName(symbol, UNDECORATION_COMPLETE);
+    if (strchr(name, '(') && !strcmp(full, name))
+        return true;
+    char *bare = bare_name(full);
+    bool found = !strcmp(bare, name);
+    free(bare);
+    return found;
 }
 
 /* The target of an indirect jump that is the first branch of a short routine, or 0. */
@@ -121,7 +132,7 @@ static void find_function(Place *place, IMG image, PlaceFound found) {
             (RTN_Valid(routine) && SYM_Address(symbol) == RTN_Address(routine)))
             continue;
         /* Static functions and overloads share a name. */
-        if ((!SYM_Dynamic(symbol) && !strcmp(name, place->name)) || demangles_to(name, place->name))
+        if (!strcmp(name, place->name) ? !SYM_Dynamic(symbol) : is_entry_of(name, place->name))
             found(place, (last = SYM_Address(symbol)) + place->offset);
     }
 }
@@ -150,5 +161,6 @@ void place_find(Place *place, IMG image, PlaceFound found) {
 
 const char *place_advice(const Place *place) {
     return place->line ? "name a line that has code, and compile with -g"
-                       : "check the name, or in a stripped file use IMAGE+OFFSET";
+                       : "check the name, or use FILE:LINE if it is inlined and IMAGE+OFFSET if "
+                         "it is stripped";
 }

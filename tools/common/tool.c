@@ -12,6 +12,7 @@
 
 Tool tool;
 static LIST_OF(const char *) words_for_exec;
+static LIST_OF(const HATPIN_KNOB *) numbers;
 
 static const HATPIN_KNOB *option(KNOB_MODE mode, HATPIN_KNOB_TYPE type, const char *name,
                                  const char *initial, const char *help) {
@@ -23,7 +24,8 @@ const HATPIN_KNOB *option_flag(const char *name, const char *help) {
 }
 
 const HATPIN_KNOB *option_number(const char *name, const char *initial, const char *help) {
-    return option(KNOB_MODE_WRITEONCE, HATPIN_KNOB_INT64, name, initial, help);
+    return *LIST_ADD(&numbers) =
+               option(KNOB_MODE_WRITEONCE, HATPIN_KNOB_INT64, name, initial, help);
 }
 
 const HATPIN_KNOB *option_text(const char *name, const char *initial, const char *help) {
@@ -74,6 +76,9 @@ void tool_start_as(const char *name, const char *about, int argc, char **argv) {
             print_help(about);
         exit(EXIT_HATPIN_FAILED);
     }
+    for (size_t i = 0; i < numbers.count; i++)
+        if (numbers.items[i]->value.integer < 0)
+            tool_fail("-%s cannot be negative; see -help", numbers.items[i]->name);
     *LIST_ADD(&words_for_exec) = PIN_VmFullPath();
     char **word = argv + 1;
     for (; *word && strcmp(*word, "--") != 0; word++)
@@ -85,6 +90,7 @@ void tool_start_as(const char *name, const char *about, int argc, char **argv) {
 }
 
 static void (*pending_report)(void);
+static bool is_handing_over; /* to the tool in the next program */
 
 static void report_once(INT32 status, void *unused) {
     void (*report)(void) = pending_report;
@@ -97,9 +103,14 @@ static void report_once(INT32 status, void *unused) {
 static void report_before_exec(BOOL followed, void *unused) {
     if (PIN_GetPid() != tool.first_pid || !pending_report)
         return;
+    is_handing_over = followed;
     report_once(0, NULL);
     if (!followed)
         tool_warn("the report ends at an exec; put -follow_execv before -t to go on after it");
+}
+
+bool tool_may_advise(void) {
+    return PIN_GetPid() == tool.first_pid && !is_handing_over;
 }
 
 void tool_on_end(void (*report)(void)) {

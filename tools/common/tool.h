@@ -14,7 +14,8 @@ enum { EXIT_HATPIN_FAILED = 125 };
 
 __attribute__((visibility("default"))) int main(int argc, char **argv);
 
-/* Options, to add before tool_start. A list may be repeated; visit it with FOR_EACH_VALUE. */
+/* Options, to add before tool_start. A number is never negative. A list may be repeated; visit it
+ * with FOR_EACH_VALUE. */
 const HATPIN_KNOB *option_flag(const char *name, const char *help);
 const HATPIN_KNOB *option_number(const char *name, const char *initial, const char *help);
 const HATPIN_KNOB *option_text(const char *name, const char *initial, const char *help);
@@ -30,6 +31,9 @@ void tool_start_as(const char *name, const char *about, int argc, char **argv);
 /* Has `report` run once: when the process ends, or when an exec replaces the one that the user
  * started. No other thread of the program is running then. */
 void tool_on_end(void (*report)(void));
+/* Whether the report should say that an option found nothing. In a child, or in a program that only
+ * starts the next one, that is no mistake. */
+bool tool_may_advise(void);
 
 typedef struct {
     const char *name;

@@ -273,8 +273,6 @@ void tracing_run(TraceKind chosen_kind,
                  void (*instrument_one)(INS ins, const TracedInstruction *instruction)) {
     if (as_binary->value.integer && (as_json->value.integer || !*file->value.text))
         tool_fail("-binary needs a file of its own; give -o FILE, and leave out -json");
-    if (skip->value.integer < 0 || count->value.integer < 0)
-        tool_fail("-skip and -count cannot be negative; give a number of instructions");
     kind = chosen_kind;
     instrument = instrument_one;
     traced_count = count->count ? count->value.integer : INT64_MAX;

@@ -1,9 +1,9 @@
 /* The coverage tool: its options, which images it measures, the drcov file and the summary. */
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/functions.h"
 #include "common/json.h"
 #include "common/names.h"
 #include "common/output.h"
@@ -13,13 +13,6 @@
 Modules modules;
 static const HATPIN_KNOB *images, *json;
 static FILE *drcov, *lcov, *summary;
-
-static bool is_chosen(const char *path) {
-    FOR_EACH_VALUE (pattern, images)
-        if (!fnmatch(pattern->text, file_name(path), 0) || !fnmatch(pattern->text, path, 0))
-            return true;
-    return !images->count;
-}
 
 static Module *module_for(IMG image) {
     ADDRINT start = IMG_LowAddress(image), size = IMG_HighAddress(image) + 1 - start;
@@ -37,7 +30,7 @@ static Module *module_for(IMG image) {
 }
 
 static void on_image(IMG image, void *unused) {
-    if (is_chosen(IMG_Name(image)))
+    if (image_matches(images, image))
         probes_watch(image, module_for(image));
 }
 
@@ -148,7 +141,7 @@ static void report(void) {
         write_drcov();
     SourceTotals source = lcov ? source_write_lcov(lcov) : (SourceTotals){0};
     (json->value.integer ? write_json : write_table)(source);
-    if (PIN_GetPid() != tool.first_pid)
+    if (!tool_may_advise())
         return;
     if (!modules.count)
         tool_warn("no image matches -image in this process; run without it to see their names");

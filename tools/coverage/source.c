@@ -4,15 +4,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/patterns.h"
 #include "common/text.h"
 #include "coverage/coverage.h"
+
+/* A header that is included from two folders has two spellings, but is one file. */
+static const char *one_spelling(const char *file) {
+    static Map spellings;
+    char *direct = map_get(&spellings, (uintptr_t)file, 0);
+    if (!direct)
+        map_set(&spellings, (uintptr_t)file, 0, direct = direct_path(file));
+    return direct;
+}
 
 static void add_statement(ADDRINT address, USIZE size, const char *file, INT32 line, void *data) {
     Module *module = data;
     ADDRINT offset = address - module->start;
     if (offset < module->size && size <= module->size - offset)
-        *LIST_ADD(&module->source) =
-            (SourceItem){.file = file, .line = line, .offset = offset, .size = size ? size : 1};
+        *LIST_ADD(&module->source) = (SourceItem){
+            .file = one_spelling(file), .line = line, .offset = offset, .size = size ? size : 1};
 }
 
 /* The first statement at a function's entry is its heading; later ones may have been inlined. */

@@ -216,7 +216,7 @@ static HOT void on_result(Call *call, ADDRINT result) {
     }
     if (call->stack != STACK_BEFORE_ATTACH)
         earlier_memory_reuse(result, call->size);
-    if (!function->keeps_contents)
+    if (!function->keeps_contents || (function->action == RESIZES && !call->first_argument))
         clear(result, call->size);
     block_add(result, call->size, call->stack);
 }

@@ -59,18 +59,32 @@ static void write_amount(Amount amount) {
             grouped(amount.blocks).text, plural(amount.blocks));
 }
 
+static void write_caller(const Caller *caller, const Frame *frame) {
+    fputs("    ", out);
+    write_text(out, caller->function);
+    fprintf(out, "  %s", style(out, STYLE_DIM));
+    write_text(out, caller->line ? caller->file : image_path(frame->image));
+    if (caller->line)
+        fprintf(out, ":%d", caller->line);
+    fprintf(out, "%s\n", style(out, STYLE_PLAIN));
+}
+
 static void write_stack(const Stack *stack) {
     fprintf(out, "    %s\n", stack->allocator);
-    for (unsigned i = 0; i < stack_shown_depth(stack); i++) {
-        const Frame *frame = frame_named(stack->frames[i]);
-        fputs("    ", out);
-        write_text(out, frame->function);
-        fprintf(out, "  %s", style(out, STYLE_DIM));
-        write_text(out, frame->line ? frame->file : image_path(frame->image));
-        if (frame->line)
-            fprintf(out, ":%d", frame->line);
-        fprintf(out, "%s\n", style(out, STYLE_PLAIN));
-    }
+    for (unsigned i = 0; i < stack_shown_depth(stack); i++)
+        FOR_EACH_CALLER (caller, stack->frames[i])
+            write_caller(caller, stack->frames[i]);
+}
+
+static void json_caller(Json *to, const Caller *caller, const Frame *frame) {
+    json_begin_object(to, NULL);
+    json_address(to, "address", frame->address);
+    json_text(to, "function", caller->function);
+    json_flag(to, "inlined", caller->inlined_in);
+    json_text(to, "image", image_path(frame->image));
+    json_text(to, "file", caller->line ? caller->file : NULL);
+    json_number(to, "line", caller->line);
+    json_end(to);
 }
 
 static void json_stack(Json *to, const char *key, const Stack *stack) {
@@ -79,16 +93,9 @@ static void json_stack(Json *to, const char *key, const Stack *stack) {
     json_begin_object(to, key);
     json_text(to, "call", stack->allocator);
     json_begin_array(to, "frames");
-    for (unsigned i = 0; i < stack_shown_depth(stack); i++) {
-        const Frame *frame = frame_named(stack->frames[i]);
-        json_begin_object(to, NULL);
-        json_address(to, "address", frame->address);
-        json_text(to, "function", frame->function);
-        json_text(to, "image", image_path(frame->image));
-        json_text(to, "file", frame->line ? frame->file : NULL);
-        json_number(to, "line", frame->line);
-        json_end(to);
-    }
+    for (unsigned i = 0; i < stack_shown_depth(stack); i++)
+        FOR_EACH_CALLER (caller, stack->frames[i])
+            json_caller(to, caller, stack->frames[i]);
     json_end(to);
     json_end(to);
 }
@@ -277,6 +284,12 @@ static void on_fini(INT32 status, void *unused) {
         output_set_status((int)error_status->value.integer);
 }
 
+/* Silence would pass for a clean run. */
+static void before_exec(BOOL followed, void *unused) {
+    if (!followed && PIN_GetPid() == tool.first_pid)
+        tool_warn("no leaks were sought, as the program execs; put -follow_execv before -t");
+}
+
 static void in_forked_child(THREADID thread, const CONTEXT *context, void *unused) {
     map_clear(&bad_frees_by_stack);
     bad_frees.count = bad_free_count = 0;
@@ -290,9 +303,10 @@ void report_add_options(void) {
 }
 
 void report_start(void) {
-    if (error_status->value.integer < 0 || error_status->value.integer > UINT8_MAX)
+    if (error_status->value.integer > UINT8_MAX)
         tool_fail("-error_exitcode is %s; give a status from 0 to 255", error_status->value.text);
     out = output_open(file->value.text);
     PIN_AddForkFunction(FPOINT_AFTER_IN_CHILD, in_forked_child, NULL);
+    HATPIN_AddExecFunction(before_exec, NULL);
     PIN_AddFiniFunction(on_fini, NULL);
 }

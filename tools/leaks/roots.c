@@ -29,6 +29,8 @@ typedef struct {
     ADDRINT number, arguments[4]; /* of its system call */
     ADDRINT result_place;         /* where that call stores its result, or 0 */
     ADDRINT stack_at_exit;        /* where it called exit */
+    ADDRINT interrupted_stack;    /* the stack pointer of the code that a handler has left below */
+    ADDRINT handler_stack;        /* that handler's first */
     bool moves_root;
 } ThreadNotes;
 
@@ -238,7 +240,7 @@ static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void
     if (!started)
         note_first_stack();
     started = true;
-    threads[thread].stack_at_exit = 0;
+    threads[thread] = (ThreadNotes){0};
     Mapping *stack = mapping_at(PIN_GetContextReg(context, REG_STACK_PTR));
     if (stack) {
         stack->dead_below = 0;
@@ -257,16 +259,37 @@ static void add_registers(const CONTEXT *context) {
     }
 }
 
+/* A handler's stack may be an array in main, above frames that are still in use. */
+static void on_context_change(THREADID thread, CONTEXT_CHANGE_REASON reason, const CONTEXT *from,
+                              CONTEXT *to, INT32 signal, void *unused) {
+    if (reason != CONTEXT_CHANGE_REASON_SIGNAL && reason != CONTEXT_CHANGE_REASON_SIGRETURN)
+        return;
+    ThreadNotes *notes = &threads[thread];
+    ADDRINT before = PIN_GetContextReg(from, REG_STACK_PTR);
+    ADDRINT after = PIN_GetContextReg(to, REG_STACK_PTR);
+    if (reason == CONTEXT_CHANGE_REASON_SIGNAL && after > before) {
+        notes->interrupted_stack = before;
+        notes->handler_stack = after;
+    } else if (reason == CONTEXT_CHANGE_REASON_SIGRETURN && after <= notes->interrupted_stack) {
+        notes->handler_stack = 0;
+    }
+}
+
 static void on_thread_end(THREADID thread, const CONTEXT *context, INT32 status, void *unused) {
-    ADDRINT live = threads[thread].stack_at_exit;
+    const ThreadNotes *notes = &threads[thread];
+    ADDRINT live = notes->stack_at_exit;
     if (!live) {
         live = PIN_GetContextReg(context, REG_STACK_PTR);
         if (is_exiting)
             add_registers(context);
     }
     Mapping *stack = mapping_at(live);
-    if (stack && stack->is_stack)
-        stack->dead_below = live - (is_exiting && !threads[thread].stack_at_exit) * RED_ZONE_BYTES;
+    if (!stack || !stack->is_stack)
+        return;
+    if (live > notes->interrupted_stack && live <= notes->handler_stack)
+        stack->dead_below = notes->interrupted_stack - RED_ZONE_BYTES;
+    else
+        stack->dead_below = live - (is_exiting && !notes->stack_at_exit) * RED_ZONE_BYTES;
 }
 
 static void on_exit_begun(void *unused) {
@@ -289,6 +312,7 @@ void roots_start(void) {
     IMG_AddInstrumentFunction(on_image, NULL);
     PIN_AddSyscallEntryFunction(before_syscall, NULL);
     PIN_AddSyscallExitFunction(after_syscall, NULL);
+    PIN_AddContextChangeFunction(on_context_change, NULL);
     PIN_AddThreadStartFunction(on_thread_start, NULL);
     PIN_AddThreadFiniFunction(on_thread_end, NULL);
     PIN_AddPrepareForFiniFunction(on_exit_begun, NULL);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/map.h"
 #include "common/names.h"
 #include "common/text.h"
 
@@ -28,6 +29,7 @@ typedef struct {
 unsigned word_size;
 static unsigned wanted_depth;
 static Frame *frames[FRAME_CHAINS];
+static Map unloaded_frames; /* by the image's name and the offset */
 static Index *stack_index;
 static StackId last_id = STACK_BEFORE_ATTACH;
 static const Stack *stacks[IDS];
@@ -46,15 +48,25 @@ Frame *frame_known(ADDRINT address) {
     return frame;
 }
 
+/* A library that is loaded again gets its frames back, so its blocks stay in their groups. */
+static Frame *frame_from_earlier_load(IMG image, ADDRINT address) {
+    if (!IMG_Valid(image))
+        return NULL;
+    return map_get(&unloaded_frames, (ADDRINT)IMG_Name(image), address - IMG_LowAddress(image));
+}
+
 /* A call may be a function's last instruction, so all is asked of the byte before the address. */
 static RARE Frame *add_frame(ADDRINT address) {
     PIN_LockClient();
     Frame *frame = frame_known(address);
     if (!frame) {
-        frame = NEW(Frame);
+        IMG image = IMG_FindByAddress(address - 1);
+        if (!(frame = frame_from_earlier_load(image, address)))
+            frame = NEW(Frame);
         *frame = (Frame){.address = address,
                          .same_hash = *chain_of(address),
-                         .image = IMG_FindByAddress(address - 1)};
+                         .image = image,
+                         .innermost = frame->innermost};
         frame->has_rule = HATPIN_GetFrameRule(address - 1, &frame->rule);
         __atomic_store_n(chain_of(address), frame, __ATOMIC_RELEASE);
     }
@@ -67,12 +79,23 @@ Frame *frame_at(ADDRINT address) {
     return frame ? frame : add_frame(address);
 }
 
-const Frame *frame_named(Frame *frame) {
-    if (!frame->function) {
-        frame->function = function_name(frame->address - 1);
-        PIN_GetSourceLocation(frame->address - 1, NULL, &frame->line, &frame->file);
+/* The name is that of the last caller so far, and the place is that of the next. */
+static void add_inlined_call(const char *name, const char *file, INT32 line, void *data) {
+    Caller **last = data;
+    (*last)->function = format_text("%s", PIN_UndecorateSymbolName(name, UNDECORATION_COMPLETE));
+    Caller *next = (*last)->inlined_in = NEW(Caller);
+    *next = (Caller){.file = file, .line = line};
+    *last = next;
+}
+
+const Caller *frame_callers(Frame *frame) {
+    if (!frame->innermost) {
+        Caller *last = frame->innermost = NEW(Caller);
+        PIN_GetSourceLocation(frame->address - 1, NULL, &last->line, &last->file);
+        HATPIN_ForEachInlinedCall(frame->address - 1, add_inlined_call, &last);
+        last->function = function_name(frame->address - 1);
     }
-    return frame;
+    return frame->innermost;
 }
 
 /* Grows the known part up to the address, or else starts it anew there. */
@@ -219,8 +242,9 @@ const Stack *stack_by_id(StackId id) {
 
 unsigned stack_shown_depth(const Stack *stack) {
     for (unsigned i = 0; i < stack->depth; i++)
-        if (!strcmp(frame_named(stack->frames[i])->function, "main"))
-            return i + 1;
+        FOR_EACH_CALLER (caller, stack->frames[i])
+            if (!strcmp(caller->function, "main"))
+                return i + 1;
     return stack->depth;
 }
 
@@ -235,7 +259,9 @@ static void on_unload(IMG image, void *unused) {
     for (size_t i = 0; i < COUNT_OF(frames) && !is_exiting; i++) {
         for (Frame **place = &frames[i], *frame; (frame = *place);) {
             if (frame->image.index == image.index) {
-                frame_named(frame);
+                frame_callers(frame);
+                map_set(&unloaded_frames, (ADDRINT)IMG_Name(image),
+                        frame->address - IMG_LowAddress(image), frame);
                 __atomic_store_n(place, frame->same_hash, __ATOMIC_RELEASE);
             } else {
                 place = &frame->same_hash;

@@ -5,6 +5,13 @@
 
 enum { MAX_DEPTH = 256, STACK_ID_BITS = 20, PAGE_BYTES = 4096 };
 
+/* A function, and the line at which it makes a call. That is 0, and the file "", if unknown. */
+typedef struct Caller {
+    const char *function, *file;
+    INT32 line;
+    struct Caller *inlined_in;
+} Caller;
+
 /* A place that a call returns to. */
 typedef struct Frame {
     ADDRINT address;
@@ -13,8 +20,7 @@ typedef struct Frame {
     bool has_rule;
     bool is_watched; /* an allocator returns here */
     IMG image;
-    const char *function, *file; /* from frame_named; the file is "" if unknown */
-    INT32 line;
+    Caller *innermost; /* null until frame_callers is asked */
 } Frame;
 
 typedef struct {
@@ -36,7 +42,9 @@ void stacks_check_count(void);
 /* The first gives null for an address that no stack has held. */
 Frame *frame_known(ADDRINT address);
 Frame *frame_at(ADDRINT address);
-const Frame *frame_named(Frame *frame);
+const Caller *frame_callers(Frame *frame);
+#define FOR_EACH_CALLER(caller, frame)                                                             \
+    for (const Caller *caller = frame_callers(frame); caller; caller = caller->inlined_in)
 
 /* What one thread knows to be readable of its stack. It starts out zeroed. */
 typedef struct {

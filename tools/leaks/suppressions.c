@@ -1,11 +1,11 @@
 /* Files of problems to leave out. After a line that gives the format's version, each rule is a kind
  * and a pattern, which may match the function, source file or image of any frame. */
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/names.h"
+#include "common/patterns.h"
 #include "leaks/leaks.h"
 
 #define HEADING "hatpin-suppressions"
@@ -92,28 +92,17 @@ void suppressions_read(const char *path) {
         check_heading(path, 1, "");
 }
 
-/* A name that is pasted from a report matches itself, brackets and all. */
-static bool matches(const char *pattern, const char *text) {
-    return *text && (!strcmp(pattern, text) || !fnmatch(pattern, text, 0));
-}
-
-static bool matches_path(const char *pattern, const char *path) {
-    return matches(pattern, path) || matches(pattern, file_name(path));
-}
-
-static bool matches_frame(const char *pattern, const Frame *frame) {
-    char *bare = format_text("%.*s", (int)strcspn(frame->function, "("), frame->function);
-    bool found = matches(pattern, frame->function) || matches(pattern, bare) ||
-                 matches_path(pattern, frame->file) ||
-                 matches_path(pattern, image_path(frame->image));
-    free(bare);
-    return found;
+static bool matches_frame(const char *pattern, Frame *frame) {
+    FOR_EACH_CALLER (caller, frame)
+        if (function_matches(pattern, caller->function) || path_matches(pattern, caller->file))
+            return true;
+    return path_matches(pattern, image_path(frame->image));
 }
 
 bool is_suppressed(Problem problem, const Stack *stack) {
     for (size_t r = 0; r < rules.count; r++)
         for (unsigned i = 0; rules.items[r].problem == problem && i < stack_shown_depth(stack); i++)
-            if (matches_frame(rules.items[r].pattern, frame_named(stack->frames[i])))
+            if (matches_frame(rules.items[r].pattern, stack->frames[i]))
                 return true;
     return false;
 }

@@ -183,9 +183,9 @@ static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void
     has_started = true;
 }
 
-static void on_fini(INT32 status, void *unused) {
+static void name_missed_places(void) {
     bool was_cut_short = limit->value.integer && shown >= (UINT64)limit->value.integer;
-    for (size_t i = 0; i < places.count && PIN_GetPid() == tool.first_pid; i++) {
+    for (size_t i = 0; i < places.count && tool_may_advise(); i++) {
         const Place *place = places.items[i];
         if (!place->is_found)
             tool_warn("found no %s; %s", place->text, place_advice(place));
@@ -218,8 +218,6 @@ int main(int argc, char **argv) {
     tool_start(argc, argv);
     if (!at->count)
         tool_fail("needs a place to look at; add -at FUNCTION, or see -help");
-    if (limit->value.integer < 0)
-        tool_fail("-limit is %s; give a number of lines", limit->value.text);
     read_items(lists);
     FOR_EACH_VALUE (text, at) {
         Place *place = *LIST_ADD(&places) = place_parse("at", text->text);
@@ -232,6 +230,6 @@ int main(int argc, char **argv) {
     if (items[false].count)
         INS_AddInstrumentFunction(on_instruction, NULL);
     PIN_AddThreadStartFunction(on_thread_start, NULL);
-    PIN_AddFiniFunction(on_fini, NULL);
+    tool_on_end(name_missed_places);
     PIN_StartProgram();
 }
