@@ -96,6 +96,13 @@ static void check_section(const Program *program, const SectionHeader *section, 
         require_whole(program, section->file_offset < size && end <= align_up(size, SECTOR_BYTES));
 }
 
+/* A file whose sections do not begin on pages is mapped in one piece, as it is. */
+static void check_flat_section(const Program *program, const SectionHeader *section) {
+    require_sound(program, section->rva == section->file_offset &&
+                               program->optional.file_alignment ==
+                                   program->optional.section_alignment);
+}
+
 /* A .NET program for "any CPU" has 32-bit headers, and runs in a 64-bit process. */
 static bool suits_any_processor(const Program *program) {
     uint32_t address = 0, flags = 0;
@@ -119,8 +126,12 @@ static int examine(Program *program) {
         memcmp(mark, "MZ", sizeof mark) != 0 || fstat(program->descriptor, &status))
         return 0;
     read_headers(program);
-    for (int i = 0; i < program->header.section_count; i++)
-        check_section(program, &program->sections[i], status.st_size);
+    for (int i = 0; i < program->header.section_count; i++) {
+        if (program->optional.section_alignment % PAGE_BYTES)
+            check_flat_section(program, &program->sections[i]);
+        else
+            check_section(program, &program->sections[i], status.st_size);
+    }
     return program->header.machine == MACHINE_AMD64 || suits_any_processor(program) ? 8 : 4;
 }
 

@@ -33,6 +33,13 @@ def changed(file, offset, value):
     return file[:offset] + value + file[offset + len(value):]
 
 
+def flat_file(rva=CODE, file_alignment=16):
+    """Its sections are aligned to less than a page."""
+    file = changed(pe_file(image_size=CODE + 1024), OPTIONAL + 32,
+                   struct.pack("<II", 16, file_alignment))
+    return changed(file, OPTIONAL + 240 + 12, struct.pack("<I", rva))
+
+
 class WithStandIn(harness.TestCase):
     """Lays the stand-in out as Debian lays out Wine."""
 
@@ -115,6 +122,8 @@ class Files(WithStandIn):
                              ("damaged", pe_file(image_size=0x1000)),
                              ("damaged", changed(whole, OPTIONAL, b"\x0b\x01")),
                              ("damaged", changed(whole, HEADERS + 6, b"\xff\xff")),
+                             ("damaged", flat_file(rva=CODE + 16)),
+                             ("damaged", flat_file(file_alignment=512)),
                              ("cut short", changed(whole, 0x3c, b"\xff\xff\xff\xff")),
                              *(("cut short", whole[:size]) for size in range(2, CODE + 512, 37))]:
             with self.subTest(phrase=phrase, size=len(file)):
@@ -123,7 +132,8 @@ class Files(WithStandIn):
 
     def test_oddities_that_wine_accepts(self):
         whole = pe_file()
-        for file in whole[:-100], whole + b"overlay", pe_file(subsystem=2), pe_file(flags=0):
+        for file in (whole[:-100], whole + b"overlay", pe_file(subsystem=2), pe_file(flags=0),
+                     flat_file()):
             self.program.write_bytes(file)
             self.started(self.program)
 
