@@ -72,6 +72,11 @@ const char *path_in_search_path(const char *name) {
     return search(name, &refused);
 }
 
+const char *path_of_any_file_in_search_path(const char *name) {
+    const char *refused = NULL, *file = search(name, &refused);
+    return file ? file : refused;
+}
+
 const char *path_of_program(const char *name) {
     if (strchr(name, '/'))
         return checked_program(name);

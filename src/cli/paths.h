@@ -15,6 +15,8 @@ char *path_in_installation(const char *relative);
 const char *path_of_program(const char *name);
 /* The same for a name without a folder, but null if there is none. */
 const char *path_in_search_path(const char *name);
+/* The same, but failing that it takes a file without execute permission. */
+const char *path_of_any_file_in_search_path(const char *name);
 
 /* Puts the working directory before a relative path. Links stay as they are. */
 const char *path_absolute(const char *path);

@@ -106,11 +106,12 @@ static const char *find_in_prefix(const char *name) {
 static const char *find_candidate(const char *name) {
     if (strchr(name, '/'))
         return name;
-    bool is_exe = !strcasecmp(path_extension(name), ".exe");
-    if (is_exe && path_is_file(name) && pe_program_word_size(name))
-        return name;
-    return !is_exe || path_is_file(name) || path_in_search_path(name) ? path_of_program(name)
-                                                                      : find_in_prefix(name);
+    if (strcasecmp(path_extension(name), ".exe") != 0)
+        return path_of_program(name);
+    if (path_is_file(name))
+        return pe_program_word_size(name) ? name : path_of_program(name);
+    const char *file = path_of_any_file_in_search_path(name);
+    return file ? file : find_in_prefix(name);
 }
 
 const char *wine_or_program(const char *name) {

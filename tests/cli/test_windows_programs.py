@@ -78,6 +78,10 @@ class Starting(WithStandIn):
         self.succeeds(under_hatpin("./linux.exe"), **self.place)
         self.refused("write ./ before", status=127, name="linux.exe")
 
+    def test_a_program_in_path_needs_no_permission_either(self):
+        moved = self.program.rename(self.folder / "bin" / "other.exe")
+        self.assertIn(f"[{moved}]", self.started("other.exe").stdout)
+
     def test_a_preloader_comes_first(self):
         preloader = shutil.copy(self.loader, f"{self.loader}-preloader")
         self.assertEqual(self.started(self.program).stdout.splitlines()[:3],
