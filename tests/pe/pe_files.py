@@ -98,6 +98,13 @@ class Pe:
         self.add_section(".xdata", data)
         self.add_section(".pdata", b"".join(entries), directory=FUNCTIONS)
 
+    def add_frames(self, functions):
+        """Takes the start and size of each, for the .eh_frame of a stripped PE32 file."""
+        data = pack("I", [16, 0]) + b"\1zR\0\1\x7c\x08\1\x1b\x0c\4\4"
+        for start, size in functions:
+            data += pack("i", [16, len(data) + 4, start - (self.end + len(data) + 8), size, 0])
+        self.add_section(".eh_fram", data + bytes(4))
+
     def add_relocation(self, rva):
         entry = (10 if self.bits == 64 else 3) << 12 | rva % PAGE
         self.add_section(".reloc", struct.pack("<IIHH", rva - rva % PAGE, 12, entry, 0),
@@ -196,6 +203,8 @@ def varied(bits=64):
         pe.add_functions([(TEXT, TEXT + 5, NO_FRAME), (TEXT + 0x80, TEXT + 0x90, NO_FRAME),
                           (TEXT + 0x90, TEXT + 0x9b, CHAINED, 1),
                           (TEXT + 0xa0, TEXT + 0xe0, NO_FRAME)])
+    else:
+        pe.add_frames([(TEXT, 5), (TEXT + 0x10, 0x10)])
     pe.add_section(".bss", b"", ZEROS, size=0x2345)
     pe.add_section(".a_long_name", b"data", size=0x1234)
     return pe
@@ -223,3 +232,10 @@ def objdump_functions(path):
     table = output_of("objdump", "-p", path).partition("The Function Table")[2]
     return [(int(start, 16), int(end, 16)) for start, end
             in re.findall(r"^ \w+:\t(\w+) (\w+) \w+$", table, re.MULTILINE)]
+
+
+def objdump_frames(path):
+    """The same for .eh_frame, by address."""
+    listing = output_of("objdump", "--dwarf=frames", path).partition(".debug_frame")[0]
+    return sorted((int(start, 16), int(end, 16))
+                  for start, end in re.findall(r" FDE .* pc=(\w+)\.\.(\w+)", listing))

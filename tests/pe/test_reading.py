@@ -7,7 +7,8 @@ import harness
 import pe_files
 from pe_files import CODE, DEBUG, TEXT, Pe, described, varied
 
-SECTION_TYPES = {".text": 4, ".edata": 16, ".idata": 8, ".xdata": 13, ".pdata": 13, ".bss": 18}
+SECTION_TYPES = {".text": 4, ".edata": 16, ".idata": 8, ".xdata": 13, ".pdata": 13, ".eh_fram": 13,
+                 ".bss": 18}
 
 
 class Reading(harness.TestCase):
@@ -46,6 +47,13 @@ class Reading(harness.TestCase):
         self.assertEqual([name for name, _, _ in self.routines(varied(32))], [
             "first", "#6", "counted", "by_ordinal", "private_and_long", "fast", "label", "puts@iat",
             "#77@iat", "exit@iat"])
+
+    def test_routines_of_stripped_pe32_come_from_its_frames(self):
+        pe = Pe(b"\xc3" * 0x60, 32)
+        pe.add_exports([("first", TEXT)])
+        pe.add_frames([(TEXT + 0x40, 0x20), (TEXT, 0xd), (-pe.base, 9), (TEXT + 0x10, 0x2e)])
+        self.assertEqual(self.routines(pe), [
+            ("first", 0, 0xd), ("sub_10001010", 0x10, 0x2e), ("sub_10001040", 0x40, 0x20)])
 
     def test_names_that_are_found(self):
         asked = "a", "counted", "_counted@8", "#10", "puts", "datum", "away", "looks_so"

@@ -132,13 +132,12 @@ class Images(windows.TestCase, targets.TestCase):
         self.assertIn(str(SOURCE), {each.file for each in image["line"]})
 
     def test_stripped_program_has_the_routines_of_its_function_table(self):
-        if self.bits == 32:
-            self.skipTest("PE32 has no function table")
+        listed = pe_files.objdump_functions if self.bits == 64 else pe_files.objdump_frames
         self.binutils("strip", "-o", self.folder / "stripped.exe", self.program)
         routines = described.opened(self.folder / "stripped.exe")["routine"]
         self.assertEqual([(each.address, each.address + each.size) for each in routines
                           if each.name.startswith("sub_")],
-                         pe_files.objdump_functions(self.program))
+                         listed(self.program))
 
     def test_frame_rules_against_the_calls_made(self):
         tool = harness.build_tool(pe_files.HERE / "frames.c")

@@ -29,15 +29,13 @@ static void add_section(Sections *sections, const char *name, uint64_t address, 
     sections->size = align_up(sections->size + contents.size, sizeof(uint64_t));
 }
 
-/* Without symbols a file has no room for long names, so strip cuts them to eight bytes. */
 static Sections choose_sections(const PeFile *pe) {
     Sections sections = {.count = NAMES_SECTION, .size = sizeof(Elf64_Ehdr)};
     const char *name = names + 1;
     add_section(&sections, name, 0, (Bytes){(const uint8_t *)names, sizeof names});
     while ((name += strlen(name) + 1) < names + sizeof names) {
-        PeSection section = pe_section_named(pe, name);
-        if (!section.file_size && strcmp(name, ".eh_frame") == 0)
-            section = pe_section_named(pe, ".eh_fram");
+        PeSection section =
+            strcmp(name, ".eh_frame") == 0 ? pe_frame_section(pe) : pe_section_named(pe, name);
         if (pe_section_bytes(pe, section).size)
             add_section(&sections, name, pe->base + section.rva, pe_section_bytes(pe, section));
     }

@@ -2,6 +2,7 @@
  * function table. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "image/pe/pe_file.h"
 
@@ -211,11 +212,13 @@ static void add_unnamed_functions(Reader *reader) {
 
 void pe_read_symbols(Image *image, SymbolList *list) {
     Reader reader = {.image = image, .pe = pe_file(image->file.bytes), .list = list};
-    reader.functions = pe_functions(&reader.pe);
+    Bytes made = image->word_size == 4 ? pe_functions_from_frames(&reader.pe) : (Bytes){0};
+    reader.functions = made.at ? made : pe_functions(&reader.pe);
     reader.budget = 4 * (int64_t)image->file.bytes.size;
     add_exports(&reader);
     add_stubs(&reader);
     add_coff_symbols(&reader);
     add_unnamed_functions(&reader);
     table_free(&reader.claims);
+    free((void *)made.at);
 }

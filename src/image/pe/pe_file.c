@@ -93,6 +93,12 @@ PeSection pe_section_named(const PeFile *pe, const char *name) {
     return (PeSection){0};
 }
 
+/* Without symbols a file has no room for long names, so strip cuts them to eight bytes. */
+PeSection pe_frame_section(const PeFile *pe) {
+    PeSection section = pe_section_named(pe, ".eh_frame");
+    return section.file_size ? section : pe_section_named(pe, ".eh_fram");
+}
+
 Bytes pe_section_bytes(const PeFile *pe, PeSection section) {
     return bytes_part(pe->bytes, section.file_offset, section.file_size);
 }

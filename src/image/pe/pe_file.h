@@ -35,6 +35,8 @@ PeSection pe_section(const PeFile *pe, size_t index);
 Bytes pe_section_name(const PeFile *pe, size_t index);
 /* The first with that name, or all zeros. */
 PeSection pe_section_named(const PeFile *pe, const char *name);
+/* .eh_frame, or all zeros. */
+PeSection pe_frame_section(const PeFile *pe);
 Bytes pe_section_bytes(const PeFile *pe, PeSection section);
 /* From an rva to the end of what its section takes from the file. */
 Bytes pe_bytes_at(const PeFile *pe, uint64_t rva);
@@ -87,6 +89,9 @@ PeFunction pe_function_at(Bytes functions, uint64_t rva);
 bool pe_function_is_part(const PeFile *pe, PeFunction function);
 Span pe_function_around(Image *image, uint64_t address);
 bool pe_frame_rule(Image *image, uint64_t address, FrameRule *rule);
+
+/* frame_ranges.c: a table like that of .pdata for PE32, without unwind data. Free its bytes. */
+Bytes pe_functions_from_frames(const PeFile *pe);
 
 /* functions.c */
 void pe_read_symbols(Image *image, SymbolList *list);
