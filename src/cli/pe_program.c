@@ -98,9 +98,9 @@ static void check_section(const Program *program, const SectionHeader *section, 
 
 /* A file whose sections do not begin on pages is mapped in one piece, as it is. */
 static void check_flat_section(const Program *program, const SectionHeader *section) {
-    require_sound(program, section->rva == section->file_offset &&
-                               program->optional.file_alignment ==
-                                   program->optional.section_alignment);
+    require_sound(program,
+                  section->rva == section->file_offset &&
+                      program->optional.file_alignment == program->optional.section_alignment);
 }
 
 /* A .NET program for "any CPU" has 32-bit headers, and runs in a 64-bit process. */

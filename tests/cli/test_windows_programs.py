@@ -158,6 +158,13 @@ class Inside(WithStandIn):
         self.assertEqual(result.stderr,
                          "witness: first 0x7bc01000, 0 early calls, 0 forks, status 42\n")
 
+    def test_a_report_on_wines_substitute_comes_with_a_warning(self):
+        self.place["env"]["SUBSTITUTE"] = "1"
+        self.assertIn(f"Wine could not load {self.program}, so the tool sees start.exe",
+                      self.started(self.program, tool="icount").stderr)
+        starter = self.program.rename(self.folder / "START.EXE")
+        self.assertNotIn("could not load", self.started(starter, tool="icount").stderr)
+
     def test_statistics_come_once(self):
         result = self.started(self.program, options=["-stats"])
         self.assertEqual(result.stderr.count("statistics"), 1)

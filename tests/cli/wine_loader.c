@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -58,6 +59,8 @@ int main(int argc, char **argv) {
         printf("[%s]\n", argv[i]);
     printf("%s %s\n", getenv("WINELOADERNOEXEC"), getenv("WINEDEBUG"));
     int connection = start_server(), (*code)(void) = (void *)CODE;
+    if (getenv("SUBSTITUTE"))
+        prctl(PR_SET_NAME, "start.exe");
     map_image();
     printf("before: %d\n", code());
 

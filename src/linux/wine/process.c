@@ -2,11 +2,15 @@
  * of the processes that Wine needs for itself. */
 #include <string.h>
 #include <strings.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
+#include "base/fail.h"
 #include "base/options.h"
 #include "core/cache.h"
 #include "core/system.h"
 #include "core/thread.h"
+#include "host/host.h"
 #include "image/image.h"
 #include "image/pe/headers.h"
 #include "linux/memory/discover.h"
@@ -14,11 +18,11 @@
 
 static bool is_guest;
 
-static bool is_among(const char *name, size_t length, const char *const *names, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strlen(names[i]) == length && !strncasecmp(name, names[i], length))
-            return true;
-    return false;
+/* Takes a path of either system, and a name without an extension. */
+static bool names_program(const char *path, const char *wanted) {
+    const char *name = basename(path), *separator = strrchr(name, '\\');
+    name = separator ? separator + 1 : name;
+    return strcspn(name, ".") == strlen(wanted) && !strncasecmp(name, wanted, strlen(wanted));
 }
 
 /* Without this variable the loader only execs itself again, with it. */
@@ -64,6 +68,19 @@ static bool follows_pe_header(GuestAddress code) {
            guest_read(&signature, base + header, sizeof signature) && signature == SIGNATURE;
 }
 
+/* The launcher foresees most such files, but not one that finds no room in memory. Wine has named
+ * the process after its program by now. */
+static void warn_of_substitute(void) {
+    char *const *words = options.words + options.program_word;
+    const char *program = words[engine_loader_words(options.program_file, words)];
+    char name[16] = {0};
+    RAW_SYSCALL(SYS_prctl, PR_GET_NAME, name);
+    if (names_program(name, "start") && !names_program(program, "start"))
+        warn_user("Wine could not load %s, so the tool sees start.exe in its place; check that the "
+                  "file is sound, and of this loader's word size",
+                  program);
+}
+
 void system_check_prelude(Thread *thread) {
     static RangeMap linux_code;
     GuestAddress pc = thread_machine(thread)->pc;
@@ -80,6 +97,7 @@ void system_check_prelude(Thread *thread) {
     cache_flush("Wine has loaded the program");
     engine_unlock();
     wine_hold_server_connection();
+    warn_of_substitute();
     /* The tool hears of the program's images first, as on any other start. */
     CALL_HOOK(before_translation, thread, pc);
     thread_announce(thread, 0);
@@ -101,9 +119,12 @@ bool wine_starts_service(const ExecRequest *request) {
     int word = engine_loader_words(request->path, request->arguments);
     if (!word)
         return false;
-    const char *path = request->arguments[word], *separator = strrchr(path, '\\');
     static const char folder[] = "C:\\windows\\";
-    const char *name = separator ? separator + 1 : path;
-    return (!separator || !strncasecmp(path, folder, strlen(folder))) &&
-           is_among(name, strcspn(name, "."), services, COUNT_OF(services));
+    const char *path = request->arguments[word];
+    if (strpbrk(path, "/\\") && strncasecmp(path, folder, strlen(folder)) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(services); i++)
+        if (names_program(path, services[i]))
+            return true;
+    return false;
 }
