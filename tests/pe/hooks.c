@@ -99,6 +99,10 @@ static void probe(RTN weigh, RTN blend) {
                                IARG_ORIG_FUNCPTR, SIX_ARGUMENTS, IARG_END);
 }
 
+static int add_up(int a, int b, int c) {
+    return a + b + c;
+}
+
 /* Its first instruction loads its own address. */
 static void check_relocation(RTN own_address) {
     RTN_Open(own_address);
@@ -114,6 +118,8 @@ static void on_load(IMG image, void *unused) {
     fprintf(stderr, "load %s%s%s%s\n", file_of(image), IMG_IsMainExecutable(image) ? " main" : "",
             APP_ImgHead().index == image.index ? " first" : "",
             HATPIN_IMG_IsPE(image) && IMG_LoadOffset(image) ? " moved" : "");
+    if (RTN_Valid(RTN_FindByName(image, "pass_on")))
+        RTN_Replace(RTN_FindByName(image, "pass_on"), (AFUNPTR)add_up);
     RTN counted = RTN_FindByName(image, "twice_next"), spread = RTN_FindByName(image, "spread");
     RTN weigh = RTN_FindByName(image, "weigh"), blend = RTN_FindByName(image, "blend");
     if (!RTN_Valid(counted))

@@ -91,6 +91,11 @@ class Images(windows.TestCase, targets.TestCase):
             self.assertEqual(self.hooked(mode).stdout.splitlines()[:3 * LOADS],
                              ["weigh 123456", "blend 66.0", f"spread {spread}"] * LOADS)
 
+    def test_replacement_of_a_jump_to_an_import(self):
+        result = self.run_tool(harness.build_tool(pe_files.HERE / "hooks.c"),
+                               command=[self.build(SOURCE.with_name("tail_call.c"))])
+        self.assertEqual(result.stdout, "result 13, moved by 0\r\n")
+
     def test_every_export_of_kernel32(self):
         path = windows.system_program("kernel32.dll", self.bits)
         exports = pe_files.objdump_exports(path)

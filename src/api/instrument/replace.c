@@ -14,21 +14,30 @@ typedef struct {
     bool has_list;
     const Convention *convention;
     const Signature *signature; /* null without a prototype */
+    bool must_read_code;        /* for `popped_bytes` */
     int popped_bytes;           /* by the routine's own code, where no prototype says */
 } Replacement;
 
 static Table replacements; /* by address; needs the engine lock */
 static Arena memory;       /* never freed: a replacement runs without the lock */
 
-static const Replacement *replacement_at(GuestAddress pc) {
+static bool intercepts(GuestAddress pc) {
     engine_lock();
-    const Replacement *replacement = table_get(&replacements, pc);
+    bool is_replaced = table_get(&replacements, pc);
     engine_unlock();
-    return replacement;
+    return is_replaced;
 }
 
-static bool intercepts(GuestAddress pc) {
-    return replacement_at(pc);
+/* The code is read only now, since it may end in a jump to an import that was not bound earlier. */
+static const Replacement *replacement_to_run(GuestAddress pc) {
+    engine_lock();
+    Replacement *replacement = table_get(&replacements, pc);
+    if (replacement && replacement->must_read_code) {
+        replacement->popped_bytes = popped_bytes_of(pc);
+        replacement->must_read_code = false;
+    }
+    engine_unlock();
+    return replacement;
 }
 
 static void return_to_caller(Thread *thread, int popped_bytes) {
@@ -46,7 +55,7 @@ static void return_to_caller(Thread *thread, int popped_bytes) {
 
 static void intercept(Thread *thread) {
     Machine *machine = thread_machine(thread);
-    const Replacement *replacement = replacement_at(machine->pc);
+    const Replacement *replacement = replacement_to_run(machine->pc);
     if (!replacement) {
         engine_pass_interception(thread);
         return;
@@ -82,8 +91,8 @@ AFUNPTR replace_routine(RTN rtn, const CallSpec *spec, bool has_list, bool is_pr
     /* A 32-bit Windows program mixes cdecl and stdcall. */
     bool is_unclear =
         convention->is_windows && convention->word_size == 4 && standard == CALLINGSTD_DEFAULT;
-    Replacement replacement = {lower_for_later(spec, &site), has_list, convention, signature,
-                               is_unclear ? popped_bytes_of(entry) : 0};
+    Replacement replacement = {
+        lower_for_later(spec, &site), has_list, convention, signature, is_unclear, 0};
     table_set(&replacements, entry, arena_copy(&memory, &replacement, sizeof replacement));
     hooks.intercept = intercept;
     hooks.intercepts = intercepts;
