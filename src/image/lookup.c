@@ -1,5 +1,6 @@
 #include "image/lookup.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,25 @@ void address_index_remove(AddressIndex *index, const void *object) {
         if (entries[i].object != object)
             entries[kept++] = entries[i];
     end_change(index, kept);
+}
+
+/* By one byte at a time. For a large program's symbols qsort takes several times as long. */
+void address_entries_sort(AddressEntry *entries, size_t count) {
+    uint64_t varying_bits = 0;
+    for (size_t i = 0; i < count; i++)
+        varying_bits |= entries[i].address ^ entries[0].address;
+    AddressEntry *sorted = must_have(calloc(count + 1, sizeof *sorted));
+    for (int shift = 0; shift < 64 && varying_bits >> shift; shift += CHAR_BIT) {
+        size_t places[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(uint8_t)(entries[i].address >> shift) + 1]++;
+        for (int digit = 0; digit < UINT8_MAX; digit++)
+            places[digit + 1] += places[digit];
+        for (size_t i = 0; i < count; i++)
+            sorted[places[(uint8_t)(entries[i].address >> shift)]++] = entries[i];
+        memcpy(entries, sorted, count * sizeof *entries);
+    }
+    free(sorted);
 }
 
 static void *search(const AddressIndex *index, uint64_t address) {

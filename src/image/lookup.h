@@ -26,6 +26,9 @@ typedef struct {
     void *object;
 } AddressEntry;
 
+/* Entries with the same address keep their order. */
+void address_entries_sort(AddressEntry *entries, size_t count);
+
 /* Objects in the order of their addresses. */
 typedef struct {
     AddressEntry *_Atomic entries;

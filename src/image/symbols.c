@@ -34,14 +34,22 @@ static void add_implementations(const Image *image, SymbolList *list) {
 }
 
 /* Of two entries for one function, the one from the exports knows more and comes first. */
-static int compare_symbols(const void *first, const void *second) {
-    const Symbol *a = first, *b = second;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
+static int compare_aliases(const void *first, const void *second) {
+    const Symbol *a = ((const AddressEntry *)first)->object;
+    const Symbol *b = ((const AddressEntry *)second)->object;
     int order = strcmp(a->name, b->name);
     if (!order)
         order = b->is_dynamic - a->is_dynamic;
     return order ? order : a->is_old_version - b->is_old_version;
+}
+
+static void keep_each_name_once(Image *image, AddressEntry *aliases, size_t count) {
+    qsort(aliases, count, sizeof *aliases, compare_aliases);
+    for (size_t i = 0; i < count; i++) {
+        const Symbol *symbol = aliases[i].object;
+        if (!i || strcmp(symbol->name, image->symbols[image->symbol_count - 1].name) != 0)
+            image->symbols[image->symbol_count++] = *symbol;
+    }
 }
 
 void symbols_read(Image *image) {
@@ -52,15 +60,18 @@ void symbols_read(Image *image) {
         return;
     if (image->state == STATE_LOADED && image->format->run_resolvers)
         add_implementations(image, &list);
-    qsort(list.items, list.count, sizeof *list.items, compare_symbols);
-    size_t count = 1;
-    for (size_t i = 1; i < list.count; i++) {
-        const Symbol *last = &list.items[count - 1], *symbol = &list.items[i];
-        if (symbol->address != last->address || strcmp(symbol->name, last->name) != 0)
-            list.items[count++] = *symbol;
+    AddressEntry *order = must_have(calloc(list.count, sizeof *order));
+    for (size_t i = 0; i < list.count; i++)
+        order[i] = (AddressEntry){list.items[i].address, &list.items[i]};
+    address_entries_sort(order, list.count);
+    image->symbols = must_have(reallocarray(NULL, list.count, sizeof(Symbol)));
+    for (size_t first = 0, end = 0; first < list.count; first = end) {
+        while (end < list.count && order[end].address == order[first].address)
+            end++;
+        keep_each_name_once(image, &order[first], end - first);
     }
-    image->symbols = must_have(reallocarray(list.items, count, sizeof *list.items));
-    image->symbol_count = count;
+    free(order);
+    free(list.items);
 }
 
 /* A file that is only opened has no implementations to show in place of its resolvers. */

@@ -5,23 +5,30 @@ enum { VERSION_HIDDEN = 0x8000 };
 
 static void add_table(Image *image, const ElfFile *elf, ElfSymbols table, bool is_dynamic,
                       SymbolList *list) {
+    if (!table.names.size)
+        return;
+    /* In one piece, which is faster than name by name. They must outlive the file's mapping. */
+    const char *names = image_keep_text(image, (const char *)table.names.at, table.names.size, "");
     for (size_t i = 1; i < table.count; i++) {
         Elf64_Sym entry = elf_symbol(elf, &table, i);
         int type = ELF64_ST_TYPE(entry.st_info), binding = ELF64_ST_BIND(entry.st_info);
         bool is_label = type == STT_NOTYPE && binding != STB_LOCAL;
         if ((type != STT_FUNC && type != STT_GNU_IFUNC && !is_label) ||
-            entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS)
+            entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS ||
+            entry.st_name >= table.names.size)
             continue;
         /* The full table spells versions out, as name@OLD and name@@CURRENT. */
-        const char *name = bytes_text(table.names, entry.st_name);
-        size_t length = strcspn(name, "@");
+        const char *name = names + entry.st_name;
+        size_t length = strchrnul(name, '@') - name;
         if (!length)
             continue;
         if (image->kind == KIND_OBJECT)
             entry.st_value += elf_section_address(elf, elf_section_header(elf, entry.st_shndx));
         bool is_old = (name[length] && name[length + 1] != '@') ||
                       BYTES_ELEMENT(uint16_t, table.versions, i) & VERSION_HIDDEN;
-        symbol_list_add(list, (Symbol){.name = image_keep_text(image, name, length, ""),
+        if (name[length])
+            name = image_keep_text(image, name, length, "");
+        symbol_list_add(list, (Symbol){.name = name,
                                        .address = entry.st_value,
                                        .size = entry.st_size,
                                        .is_dynamic = is_dynamic,
