@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(hatpin VERSION 0.1.0 LANGUAGES C CXX ASM)
 
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  message(FATAL_ERROR "hatpin itself needs gcc. Run: make clean && make CC=gcc CXX=g++")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
@@ -9,9 +13,9 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# Other compilers than Debian 12's have warnings of their own, which must not stop a user's build.
+# A gcc other than Debian 12's has warnings of its own, which must not stop a user's build.
 set(warning_flags -Wall -Wextra)
-if("${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" MATCHES "^GNU 12\\.")
+if(CMAKE_C_COMPILER_VERSION MATCHES "^12\\.")
   list(APPEND warning_flags -Werror)
 endif()
 

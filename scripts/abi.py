@@ -200,7 +200,7 @@ def objection(listed: Facts, found: Facts) -> str | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="FOLDER")
-    parser.add_argument("--update", action="store_true", help="rewrite the list, if the rule allows")
+    parser.add_argument("--update", action="store_true", help="rewrite the list if the rule allows")
     parser.add_argument("--force", action="store_true",
                         help="rewrite it regardless, for what no release has had")
     arguments = parser.parse_args()
@@ -212,7 +212,7 @@ def main() -> None:
     if arguments.update or arguments.force:
         LIST.write_text(HEADING + "".join(f"{key} = {found[key]}\n" for key in sorted(found)))
     elif listed != found:
-        sys.exit("abi.py: if tools built before this change still work, run scripts/abi.py --update")
+        sys.exit("abi.py: if tools built before this still work, run scripts/abi.py --update")
 
 
 if __name__ == "__main__":

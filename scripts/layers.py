@@ -10,7 +10,7 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 
 # Beside base and its own headers. Another processor replaces the two x86 headers that the
 # portable folders name.
-ALLOWED = {
+ALLOWED: dict[str, list[str]] = {
     "base": [],
     "plan": ["x86/effects.h"],
     "core": ["plan/", "x86/cpu.h"],

@@ -60,7 +60,8 @@ class Readme(harness.TestCase):
         def essence(text):
             return re.sub(r" *[\d,.]+%?", "N", text).splitlines()[:3], len(text.splitlines())
 
-        [(command, shown)] = re.findall(r"(?s)\$ (build/bin/hatpin -t profile .*?)\n(.*?)```", README)
+        example = r"(?s)\$ (build/bin/hatpin -t profile .*?)\n(.*?)```"
+        [(command, shown)] = re.findall(example, README)
         self.assertEqual(essence(self.shell(command, self.clone_like_folder())), essence(shown))
 
     def test_links(self):
