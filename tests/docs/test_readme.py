@@ -36,6 +36,15 @@ class Readme(harness.TestCase):
                                cwd=harness.ROOT).stdout.splitlines()[-1]
         self.assertRegex(self.shell(recipe, self.clone_like_folder()), r"examples(.|\n)*\d{6}")
 
+    def test_make_in_a_copied_checkout(self):
+        folder = self.scratch()
+        (folder / "build").mkdir()
+        for name in "Makefile", "build/CMakeCache.txt", "build/cmake_install.cmake":
+            shutil.copy(harness.ROOT / name, folder / name)
+        result = harness.run(["make"], cwd=folder)
+        self.assertEqual(result.status, 2, result)
+        self.assertIn("make clean", result.stderr)
+
     def test_commands(self):
         folder = self.clone_like_folder()
         shutil.copy(harness.build_guest(HERE / "challenge.c"), folder / "challenge")

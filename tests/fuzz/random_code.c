@@ -9,6 +9,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -32,6 +33,7 @@ static const int slots[] = {REG_EAX, REG_ECX, REG_EDX, REG_EBX, REG_ESP, REG_EBP
 #define TEXT_OF(number) #number
 
 enum { PC = WIDE(REG_RIP, REG_EIP), DATA_WORDS = DATA_BYTES / 4, RESTORER = 0x04000000 };
+enum { CODE_32_SELECTOR = 0x23 };
 
 typedef struct {
     uint8_t bytes[CASE_BYTES];
@@ -97,8 +99,10 @@ static void report(int signal, const siginfo_t *info, const ucontext_t *context)
     outcome.flags = (uintptr_t)registers[REG_EFL];
     outcome.memory = hash(0, (void *)DATA_ADDRESS, DATA_BYTES);
     outcome.vectors = hash_vectors(context);
+    /* A far branch may reach 32-bit code, in which the upper halves are undefined. */
+    bool is_narrow = WIDE((uint16_t)registers[REG_CSGSFS] == CODE_32_SELECTOR, true);
     for (size_t i = 0; i < COUNT_OF(slots); i++)
-        outcome.registers[i] = (uintptr_t)registers[slots[i]];
+        outcome.registers[i] = registers[slots[i]] & (is_narrow && i < 8 ? UINT32_MAX : UINT64_MAX);
     call(SYS_write, 1, (long)&outcome, sizeof outcome, 0, 0);
 }
 
