@@ -190,6 +190,14 @@ class Images(windows.TestCase, targets.TestCase):
         events = self.report("calltrace", *(word for name in names for word in ("-function", name)))
         return [f"{each['depth']} {each['event']} {each['function']}" for each in events]
 
+    def test_calltrace_shows_the_programs_calls_of_dlls_once(self):
+        events = [each.split(maxsplit=1)[1] for each in self.traced()]
+        self.assertEqual(events[events.index("call open_missing"):][:6], [
+            "call open_missing", "call CreateFileW", "return CreateFileW", "call GetLastError",
+            "return GetLastError", "return open_missing"])
+        self.assertEqual(events[events.index("call malloc@iat") + 1], "return malloc@iat")
+        self.assertEqual(events.count("return twice_next"), CALLS)
+
     def test_calltrace_across_a_fault_and_longjmp(self):
         events = self.traced("fault", "step_over", "leaf", "leap", "descend", "catch_leap")
         self.assertEqual(events, [

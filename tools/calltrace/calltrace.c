@@ -16,6 +16,8 @@ enum { MAX_ARGUMENTS = 6, DEEPEST_INDENT = 50 };
 typedef struct {
     const Function *function;
     unsigned depth;
+    ADDRINT stack_pointer;
+    bool leads_to_api, is_hidden;
 } OpenCall;
 
 typedef struct {
@@ -27,6 +29,22 @@ typedef struct {
 static Caller callers[PIN_MAX_THREADS];
 static const HATPIN_KNOB *as_json, *argument_count;
 static FILE *out;
+static ADDRINT program_low, program_high;
+
+/* A Windows program calls most of the API through pointers, with no stub to show. So the exports of
+ * DLLs are traced too, where the program is the caller. */
+typedef enum { ROLE_CHOSEN, ROLE_STUB, ROLE_API } Role;
+
+static bool is_ignored(Role role, ADDRINT return_address) {
+    return role == ROLE_API && (return_address < program_low || return_address > program_high);
+}
+
+/* Whether a stub or another export, which is shown already, has only jumped here. */
+static bool continues_call(const Caller *caller, ADDRINT stack_pointer) {
+    const OpenCall *last =
+        caller->calls.count ? &caller->calls.items[caller->calls.count - 1] : NULL;
+    return last && last->leads_to_api && last->stack_pointer == stack_pointer;
+}
 
 static void begin_json(Json *json, const Caller *caller, const char *event,
                        const Function *function) {
@@ -80,18 +98,28 @@ static void write_exit(const Caller *caller, const Function *function, bool retu
         fputs(" unwound\n", out);
 }
 
-static void on_entry(THREADID thread, const Function *function, ADDRINT first, ADDRINT second,
-                     ADDRINT third, ADDRINT fourth, ADDRINT fifth, ADDRINT sixth) {
+static void on_entry(THREADID thread, const Function *function, Role role, ADDRINT return_address,
+                     ADDRINT stack_pointer, ADDRINT first, ADDRINT second, ADDRINT third,
+                     ADDRINT fourth, ADDRINT fifth, ADDRINT sixth) {
+    if (is_ignored(role, return_address))
+        return;
     Caller *caller = &callers[thread];
+    bool is_hidden = role == ROLE_API && continues_call(caller, stack_pointer);
+    *LIST_ADD(&caller->calls) =
+        (OpenCall){function, caller->depth, stack_pointer, role != ROLE_CHOSEN, is_hidden};
+    if (is_hidden)
+        return;
     flockfile(out);
     write_call(caller, function, (ADDRINT[]){first, second, third, fourth, fifth, sixth});
     funlockfile(out);
-    *LIST_ADD(&caller->calls) = (OpenCall){function, caller->depth++};
+    caller->depth++;
 }
 
 /* Coroutines end their calls in any order. */
-static void on_exit_of(THREADID thread, const Function *function, HATPIN_EXIT_REASON reason,
-                       ADDRINT result) {
+static void on_exit_of(THREADID thread, const Function *function, Role role, ADDRINT return_address,
+                       HATPIN_EXIT_REASON reason, ADDRINT result) {
+    if (is_ignored(role, return_address))
+        return;
     Caller *caller = &callers[thread];
     size_t after = caller->calls.count;
     while (after && caller->calls.items[after - 1].function != function)
@@ -99,27 +127,30 @@ static void on_exit_of(THREADID thread, const Function *function, HATPIN_EXIT_RE
     if (!after)
         return;
     OpenCall *call = &caller->calls.items[after - 1];
+    bool is_hidden = call->is_hidden;
     if (call->depth < caller->depth || reason == HATPIN_EXIT_RETURN)
         caller->depth = call->depth;
     memmove(call, call + 1, (caller->calls.count-- - after) * sizeof *call);
-    if (reason != HATPIN_EXIT_RETURN && reason != HATPIN_EXIT_UNWOUND)
+    if (is_hidden || (reason != HATPIN_EXIT_RETURN && reason != HATPIN_EXIT_UNWOUND))
         return;
     flockfile(out);
     write_exit(caller, function, reason == HATPIN_EXIT_RETURN, result);
     funlockfile(out);
 }
 
-static void instrument(RTN routine, const Function *function) {
+static void instrument(RTN routine, const Function *function, Role role) {
     IARGLIST arguments = IARGLIST_Alloc();
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         IARGLIST_AddArguments(arguments, IARG_FUNCARG_ENTRYPOINT_VALUE, i, IARG_END);
     RTN_Open(routine);
     RTN_InsertCall(routine, IPOINT_BEFORE, (AFUNPTR)on_entry, IARG_THREAD_ID, IARG_PTR, function,
-                   IARG_IARGLIST, arguments, IARG_END);
+                   IARG_UINT32, role, IARG_RETURN_IP, IARG_REG_VALUE, REG_STACK_PTR, IARG_IARGLIST,
+                   arguments, IARG_END);
     RTN_Close(routine);
     IARGLIST_Free(arguments);
     HATPIN_RTN_InsertExitCall(routine, (AFUNPTR)on_exit_of, IARG_THREAD_ID, IARG_PTR, function,
-                              HATPIN_IARG_EXIT_REASON, IARG_FUNCRET_EXITPOINT_VALUE, IARG_END);
+                              IARG_UINT32, role, IARG_RETURN_IP, HATPIN_IARG_EXIT_REASON,
+                              IARG_FUNCRET_EXITPOINT_VALUE, IARG_END);
 }
 
 /* Position-independent i386 code learns its address from these: mov REG, [esp]; ret. */
@@ -154,18 +185,30 @@ static void instrument_section(SEC section) {
         RTN routine = RTN_FindByAddress(function_start(function));
         if (RTN_Address(routine) != function_start(function))
             routine = RTN_CreateAt(function_start(function), function->name);
-        instrument(routine, function);
+        instrument(routine, function, is_import_stub(routine) ? ROLE_STUB : ROLE_CHOSEN);
     }
     free(chosen.items);
 }
 
+static void instrument_exports(SEC section) {
+    for (RTN routine = SEC_RtnHead(section); RTN_Valid(routine); routine = RTN_Next(routine))
+        if (SYM_Dynamic(RTN_Sym(routine)))
+            instrument(routine, function_at(RTN_Address(routine)), ROLE_API);
+}
+
 static void on_image(IMG image, void *unused) {
-    if (function_filter_is_given() ? !function_filter_accepts_image(image)
-                                   : !IMG_IsMainExecutable(image))
+    bool is_chosen = function_filter_is_given() ? function_filter_accepts_image(image)
+                                                : IMG_IsMainExecutable(image);
+    bool has_api = !function_filter_is_given() && HATPIN_IMG_IsPE(image);
+    if (IMG_IsMainExecutable(image)) {
+        program_low = IMG_LowAddress(image);
+        program_high = IMG_HighAddress(image);
+    }
+    if (!is_chosen && !has_api)
         return;
     for (SEC section = IMG_SecHead(image); SEC_Valid(section); section = SEC_Next(section))
         if (SEC_IsExecutable(section))
-            instrument_section(section);
+            (is_chosen ? instrument_section : instrument_exports)(section);
 }
 
 static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void *unused) {
