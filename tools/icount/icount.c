@@ -1,12 +1,16 @@
-/* Each thread has a counter for each image at a fixed place in its own storage, so the engine turns
- * a block's worth of calls into one add. */
+/* Each thread has counters for each image at fixed places in its own storage, so the engine turns
+ * a block's worth of calls into one add. Adds to one place wait for each other, so the blocks of an
+ * image take turns among several. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/names.h"
 #include "common/output.h"
 #include "common/ranking.h"
 
 enum { MAX_IMAGES = 1024, THREAD_ROWS = 20, LISTED_THREADS = 10000 };
+/* Later images get one counter each, since every thread has to clear them all. */
+enum { EARLY_IMAGES = 64, EXTRA_COUNTERS = 7 };
 
 typedef struct {
     UINT64 *counts;
@@ -14,7 +18,7 @@ typedef struct {
     size_t number; /* in the order of starting */
 } LiveThread;
 
-static __thread UINT64 counts[MAX_IMAGES];
+static __thread UINT64 counts[MAX_IMAGES + EARLY_IMAGES * EXTRA_COUNTERS];
 static LiveThread live_threads[PIN_MAX_THREADS];
 static size_t threads_started;
 static LIST_OF(const char *) image_paths;
@@ -24,8 +28,17 @@ static UINT64 total, of_later_threads;
 static FILE *out;
 static const HATPIN_KNOB *as_json;
 
-static void count(ADDRINT image) {
-    counts[image]++;
+static void count(ADDRINT counter) {
+    counts[counter]++;
+}
+
+static ADDRINT first_counter(ADDRINT image) {
+    return image + MIN(image, EARLY_IMAGES) * EXTRA_COUNTERS;
+}
+
+static ADDRINT next_counter(ADDRINT image) {
+    static ADDRINT turn;
+    return first_counter(image) + turn++ % (first_counter(image + 1) - first_counter(image));
 }
 
 static ADDRINT number_of(const char *path) {
@@ -41,9 +54,11 @@ static ADDRINT number_of(const char *path) {
 
 static void on_trace(TRACE trace, void *unused) {
     ADDRINT image = number_of(image_path(IMG_FindByAddress(TRACE_Address(trace))));
-    for (BBL bbl = TRACE_BblHead(trace); BBL_Valid(bbl); bbl = BBL_Next(bbl))
+    for (BBL bbl = TRACE_BblHead(trace); BBL_Valid(bbl); bbl = BBL_Next(bbl)) {
+        ADDRINT counter = next_counter(image);
         for (INS ins = BBL_InsHead(bbl); INS_Valid(ins); ins = INS_Next(ins))
-            INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)count, IARG_ADDRINT, image, IARG_END);
+            INS_InsertCall(ins, IPOINT_BEFORE, (AFUNPTR)count, IARG_ADDRINT, counter, IARG_END);
+    }
 }
 
 static void on_thread_start(THREADID thread, CONTEXT *context, INT32 flags, void *unused) {
@@ -56,8 +71,11 @@ static void collect(LiveThread *thread) {
         return;
     UINT64 sum = 0;
     for (size_t i = 0; i < image_paths.count; i++) {
-        ranking_add(&by_image, image_paths.items[i], thread->counts[i]);
-        sum += thread->counts[i];
+        UINT64 in_image = 0;
+        for (ADDRINT counter = first_counter(i); counter < first_counter(i + 1); counter++)
+            in_image += thread->counts[counter];
+        ranking_add(&by_image, image_paths.items[i], in_image);
+        sum += in_image;
     }
     if (thread->number < LISTED_THREADS)
         *LIST_ADD(&by_thread) =
