@@ -21,35 +21,35 @@ static Arrival *arrivals;
 
 static _Thread_local struct {
     int descriptor;
-    GuestAddress path;
+    char *path; /* a copy, since ld.so reuses the memory before it maps the file */
 } last_open;
 
 void arrivals_note_open(int descriptor, GuestAddress path) {
-    last_open.descriptor = descriptor;
-    last_open.path = path;
+    if (!last_open.path)
+        last_open.path = must_have(malloc(PATH_MAX));
+    last_open.descriptor = guest_read_string(last_open.path, path, PATH_MAX) > 0 ? descriptor : -1;
 }
 
 bool arrivals_pending(void) {
     return arrivals;
 }
 
-/* The guest may have reused the memory of the path, or the descriptor, since it opened the file. */
-static bool read_opened_path(char *path, int descriptor, const struct stat *file) {
+/* The guest may have reused the descriptor since it opened the file. */
+static bool last_opened_path_names(int descriptor, const struct stat *file) {
+    const char *path = last_open.path;
     struct stat named;
-    return last_open.path && last_open.descriptor == descriptor &&
-           guest_read_string(path, last_open.path, PATH_MAX) > 0 && path[0] == '/' &&
+    return path && last_open.descriptor == descriptor && path[0] == '/' &&
            strncmp(path, "/proc/", strlen("/proc/")) != 0 && stat(path, &named) == 0 &&
            same_file(&named, file);
 }
 
 static char *path_of(int descriptor, const struct stat *file) {
+    if (last_opened_path_names(descriptor, file))
+        return must_have(strdup(last_open.path));
     char path[PATH_MAX], link[48];
-    if (!read_opened_path(path, descriptor, file)) {
-        snprintf(link, sizeof link, "/proc/thread-self/fd/%d", descriptor);
-        ssize_t length = readlink(link, path, sizeof path - 1);
-        path[length > 0 ? length : 0] = '\0';
-    }
-    return must_have(strdup(path));
+    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", descriptor);
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    return must_have(strndup(path, length > 0 ? length : 0));
 }
 
 static bool places(const Image *image, const ImageSegment *segment, Span memory, uint64_t offset) {

@@ -44,6 +44,13 @@ class Order(harness.TestCase):
         lines = self.succeeds(self.watch("threads")).stdout.splitlines()
         self.assertEqual(lines[-3:], ["work_calls 200", "still_found 0", "lookups 1 wrong 0"])
 
+    def test_name_of_a_link_on_the_search_path(self):
+        link = self.scratch() / "libc.so.6"
+        link.symlink_to("/lib/x86_64-linux-gnu/libc.so.6")
+        result = run_describe(["-only", "nothing"], ["/bin/true"],
+                              env={"LD_LIBRARY_PATH": str(link.parent)})
+        self.assertIn(str(link), [image["image"][0].name for image in parse(result.stdout)])
+
     def test_names_and_places_are_the_loaders(self):
         result = run_describe(["-only", "nothing"], ["/bin/ls"],
                               env={"LD_TRACE_LOADED_OBJECTS": "1"})
