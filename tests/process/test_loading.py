@@ -36,6 +36,7 @@ class Loading(harness.TestCase):
             (patched(TRUE, 54, "H", 7), 126, "damaged"),
             (TRUE.replace(LOADER, LOADER[:-1] + b"9"), 127, "so.9, which does not exist"),
             (b"#!/no/such/shell\n", 127, "interpreter /no/such/shell"),
+            (b"#!/bin/sh\r\nexit\r\n", 127, "Windows line ends"),
             (b"#!/etc/passwd\n", 126, "/etc/passwd, which is not executable"),
             (b"#!  \n", 126, "empty or too long"),
             (b"#!/" + b"x" * 300, 126, "empty or too long"),

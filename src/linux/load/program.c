@@ -70,6 +70,9 @@ static _Noreturn void fail_to_open(ExecutableProblem problem) {
     }
     if (executable.path == options.program_file)
         fail(status, "%s %s", options.program_file, explanation);
+    if (is_missing && executable.script_count && strchr(executable.path, '\r'))
+        fail(status, "%s has Windows line ends, so its #! line names no program; save it with LF",
+             options.program_file);
     fail(status, "%s needs the interpreter %s, which %s", options.program_file, executable.path,
          explanation);
 }
