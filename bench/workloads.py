@@ -15,8 +15,8 @@ from inputs import write_inputs
 class Workload:
     name: str
     group: str
-    # A word @NAME is a generated input, %NAME is in programs/, %NAME:32 is built for i386, and CC1 is
-    # gcc's compiler proper.
+    # A word @NAME is a generated input, %NAME is in programs/, %NAME:32 is built for i386, and
+    # CC1 is gcc's compiler proper.
     line: str
 
     @property

@@ -83,6 +83,11 @@ static uint64_t *register_operand(const Emulation *e, int operand) {
     return &e->machine->gpr[gpr_of(e->decoded.operands[operand].reg.value)];
 }
 
+static void set_register_operand(const Emulation *e, int operand, uint64_t value) {
+    uint64_t *to = register_operand(e, operand);
+    *to = e->bytes == 2 ? (*to & ~(uint64_t)UINT16_MAX) | (uint16_t)value : value;
+}
+
 static void set_flags(const Emulation *e, uint64_t flags) {
     uint64_t changed = e->bytes == 2 ? USER_FLAGS & 0xffff : USER_FLAGS;
     e->machine->flags = (e->machine->flags & ~changed) | (flags & changed);
@@ -158,6 +163,27 @@ static void store_table_register(const Emulation *e) {
         raise_copy_fault(e);
 }
 
+/* Linux may run these too, and then no trap would end a single step. */
+static bool stores_system_word(const Decoded *decoded) {
+    ZydisMnemonic mnemonic = decoded->info.mnemonic;
+    return mnemonic == ZYDIS_MNEMONIC_SLDT || mnemonic == ZYDIS_MNEMONIC_STR ||
+           mnemonic == ZYDIS_MNEMONIC_SMSW;
+}
+
+static void store_system_word(const Emulation *e) {
+    uint32_t value;
+    if (e->decoded.info.mnemonic == ZYDIS_MNEMONIC_SLDT)
+        __asm__ volatile("sldt %0" : "=r"(value));
+    else if (e->decoded.info.mnemonic == ZYDIS_MNEMONIC_STR)
+        __asm__ volatile("str %0" : "=r"(value));
+    else
+        __asm__ volatile("smsw %0" : "=r"(value));
+    if (e->decoded.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        set_register_operand(e, 0, value);
+    else if (!guest_write(operand_address(e, 0), &value, 2))
+        raise_copy_fault(e);
+}
+
 static void load_fs(const Emulation *e, uint16_t selector) {
     if (!segments_load_fs(selector, &e->machine->fs_base))
         raise_fault(e, FAULT_PROTECTION, selector);
@@ -198,9 +224,9 @@ static void load_segment(Emulation *e) {
 
 static void load_far_pointer(const Emulation *e) {
     GuestAddress pointer = operand_address(e, 1);
-    uint64_t offset = load(e, pointer, e->bytes), *to = register_operand(e, 0);
+    uint64_t offset = load(e, pointer, e->bytes);
     load_fs(e, load(e, pointer + e->bytes, 2));
-    *to = e->bytes == 2 ? (*to & ~(uint64_t)0xffff) | offset : offset;
+    set_register_operand(e, 0, offset);
 }
 
 static void write_fs_base(const Emulation *e) {
@@ -274,6 +300,8 @@ void backend_emulate(Thread *thread, const Exit *exit) {
     e->next = machine->pc + exit->length;
     if (word_size == 8 || narrow_is_emulated(&e->decoded))
         emulate(e);
+    else if (stores_system_word(&e->decoded))
+        store_system_word(e);
     else
         run_natively(e);
     machine->pc = thread->cpu.branch_target = e->next;

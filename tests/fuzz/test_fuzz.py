@@ -48,6 +48,13 @@ class RandomCode(harness.TestCase):
     def test_flags_behind_a_branch_that_the_processor_runs(self):
         self.check(32, "f9 66 73 10 42", "f9 66 e3 10 42", "31 c9 f9 67 f3 a4 42")
 
+    def test_instructions_that_the_kernel_may_run(self):
+        self.check(32, "2e 0f 00 07 42", "2e 0f 01 27 42", "0f 00 0f 42", "66 0f 00 c1 42",
+                   "3e " * 10 + "0f 01 e2 41", "66 " * 10 + "0f 00 c8 42")
+
+    def test_setting_the_base_of_fs_clears_its_selector(self):
+        self.check(64, "66 b8 2b 00 8e e0", "8c e6")
+
     def test_the_last_segment_prefix_counts(self):
         for bits in 64, 32:
             self.check(bits, "65 64 ac", "65 64 d7", "64 3e 8b 00", "65 36 33 00")

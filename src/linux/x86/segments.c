@@ -52,6 +52,8 @@ long handle_arch_prctl(Syscall *call) {
     if (code == ARCH_SET_FS) {
         if (value >= first_kernel_address)
             return -EPERM;
+        if (segments_selector(machine, X86_FS)) /* the kernel clears it */
+            segments_load_fs(0, &machine->fs_base);
         machine->fs_base = value;
         return 0;
     }
