@@ -91,6 +91,8 @@ void tool_file_check(const char *path) {
     TOOL_CHECK(descriptor >= 0, "cannot read the tool %s: %s; check the path after -t", path,
                strerror(errno));
     FileCopy file = file_copy_of_descriptor(descriptor);
+    if (!file.bytes.size && file.status.st_size && errno == ENOMEM)
+        must_have(NULL);
     close(descriptor);
 
     /* One written without the headers, as in another language, has no note and still loads. */

@@ -1,6 +1,8 @@
 """Each limit of docs/limits.md can be reached, and past it there is a clear message."""
 
+import os
 import re
+import shutil
 from pathlib import Path
 
 import harness
@@ -124,6 +126,11 @@ class Programs(harness.TestCase):
                         self.assertIn(result.status, (125, 126), result)
                         self.assertRegex(result.stderr, "^hatpin: .*(memory|ulimit).*\n$", result)
                 self.assertEqual(result.status, 0, result)
+
+    def test_no_memory_to_read_the_tool(self):
+        tool = shutil.copy(harness.build_tool(HERE / "greedy.c"), self.scratch())
+        os.truncate(tool, 1 << 30)
+        self.is_refused(with_limit("-v", 200_000, under_hatpin("true", tool=tool)), "out of memory")
 
     def test_program_headers(self):
         most = stated("Program headers")
