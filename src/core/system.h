@@ -36,6 +36,7 @@ typedef enum {
     FAULT_INVALID,
     FAULT_PROTECTION,
     FAULT_STACK,
+    FAULT_EMULATED_STORE, /* of an instruction that the kernel runs for the processor */
     FAULT_SINGLE_STEP
 } FaultKind;
 SignalReport system_describe_fault(FaultKind kind, GuestAddress address);

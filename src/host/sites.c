@@ -13,6 +13,7 @@
  * Only one instruction changes, so every branch target stays valid. */
 #include <Zydis/Zydis.h>
 #include <emmintrin.h>
+#include <errno.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -187,8 +188,9 @@ static void redirect_sites(const Library *library) {
 
 static void protect(uint8_t *start, const uint8_t *end, int protection) {
     if (mprotect(start, end - start, PROT_READ | PROT_EXEC | protection))
-        fail(EXIT_HATPIN_FAILED, "cannot make code writable: %m; hatpin needs a security policy "
-                                 "that allows writable code");
+        fail(EXIT_HATPIN_FAILED, "cannot make code writable: %m; %s",
+             errno == ENOMEM ? "raise the limits on memory, such as ulimit -d"
+                             : "hatpin needs a security policy that allows writable code");
 }
 
 void gate_redirect_library(const void *address) {

@@ -1,8 +1,6 @@
 /* Sums up a decoded instruction for liveness: the registers, flags and memory that it uses. */
 #include "x86/effects.h"
 
-enum { ALL_GPRS = (1 << X86_GPR_COUNT) - 1 };
-
 Gpr gpr_of(ZydisRegister reg) {
     if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15)
         return (reg - ZYDIS_REGISTER_AX) % X86_GPR_COUNT;
@@ -165,7 +163,7 @@ Effects effects_of(const Decoded *decoded) {
     add_flags(&effects, decoded);
     adjust(&effects, decoded);
     if (may_do_anything(info)) {
-        effects.reads = effects.writes = ALL_GPRS;
+        effects.reads = effects.writes = ANY_GPR;
         effects.flags_read = effects.flags_written = ARITHMETIC_FLAGS;
         effects.kills = effects.flags_killed = 0;
     }

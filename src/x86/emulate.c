@@ -152,6 +152,15 @@ static void call_system_fast(Emulation *e) {
     go_far(e, SELECTOR_CODE_32, SELECTOR_DATA, segments_fast_call_target());
 }
 
+static void store_system_state(const Emulation *e, const void *value, size_t bytes) {
+    GuestAddress address = operand_address(e, 0);
+    if (guest_write(address, value, bytes))
+        return;
+    SignalReport fault = features.has_umip ? system_describe_fault(FAULT_EMULATED_STORE, address)
+                                           : guest_copy_fault();
+    engine_raise(e->machine, &fault);
+}
+
 /* Linux may run these for the processor, and 32-bit code gets only six of the bytes. */
 static void store_table_register(const Emulation *e) {
     uint8_t value[10];
@@ -159,8 +168,7 @@ static void store_table_register(const Emulation *e) {
         __asm__ volatile("sgdt %0" : "=m"(value));
     else
         __asm__ volatile("sidt %0" : "=m"(value));
-    if (!guest_write(operand_address(e, 0), value, 6))
-        raise_copy_fault(e);
+    store_system_state(e, value, 6);
 }
 
 /* Linux may run these too, and then no trap would end a single step. */
@@ -180,8 +188,8 @@ static void store_system_word(const Emulation *e) {
         __asm__ volatile("smsw %0" : "=r"(value));
     if (e->decoded.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
         set_register_operand(e, 0, value);
-    else if (!guest_write(operand_address(e, 0), &value, 2))
-        raise_copy_fault(e);
+    else
+        store_system_state(e, &value, 2);
 }
 
 static void load_fs(const Emulation *e, uint16_t selector) {

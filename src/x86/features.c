@@ -50,6 +50,7 @@ static void detect_layout(uint32_t enabled) {
 }
 
 void features_detect(bool has_base_instructions) {
+    enum { UMIP = 1 << 2 };
     if (!(read_leaf(1, 0).ecx & bit_OSXSAVE))
         fail(EXIT_HATPIN_FAILED, "this processor has no XSAVE; use one made after 2011");
     uint32_t enabled, high;
@@ -59,6 +60,7 @@ void features_detect(bool has_base_instructions) {
     features.tracks_vector_use = features.has_avx && read_leaf(XSAVE_LEAF, 1).eax & 4;
     features.has_base_instructions = has_base_instructions;
     features.has_narrow_syscall = features.loop_is_fast = read_leaf(0, 0).ebx == signature_AMD_ebx;
+    features.has_umip = read_leaf(7, 0).ecx & UMIP;
     features.mxcsr_mask = read_mxcsr_mask();
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     bool has_base_instructions; /* rdgsbase and its kin */
     bool loop_is_fast;          /* the loop instruction is one operation, as on AMD's */
     bool has_narrow_syscall;    /* 32-bit code has syscall, as on AMD's, and not sysenter */
+    bool has_umip;              /* sgdt and its kin trap, and the kernel runs them */
     uint32_t mxcsr_mask;
     uint32_t frame_components, frame_bytes; /* of the XSAVE image in a signal frame */
     uint32_t pkru_offset;                   /* in that image; 0 without protection keys */

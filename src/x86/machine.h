@@ -26,6 +26,7 @@ typedef enum {
 } Gpr;
 
 typedef uint16_t GprSet;
+enum { ANY_GPR = 0xffff };
 #define GPR_BIT(gpr) ((GprSet)(1u << (gpr)))
 #define FOR_EACH_GPR(gpr, set)                                                                     \
     for (unsigned gpr##_rest = (set), gpr;                                                         \

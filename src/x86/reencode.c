@@ -9,7 +9,7 @@ static bool is_legacy(const Shape *shape) {
            shape->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW;
 }
 
-static bool is_rex(uint8_t byte) {
+bool is_rex(uint8_t byte) {
     return (byte & 0xf0) == REX;
 }
 
@@ -84,9 +84,10 @@ Gpr register_operand_of(const Shape *shape, const uint8_t *bytes) {
 }
 
 GprSet address_registers_for(const Shape *shape, const uint8_t *bytes) {
-    bool may_name_high_byte = is_legacy(shape) && !rex_of(shape, bytes) &&
+    bool is_system = shape->effects.reads == ANY_GPR;
+    bool may_name_high_byte = !is_system && is_legacy(shape) && !rex_of(shape, bytes) &&
                               shape->operand_bytes == 1 && bytes[shape->modrm_offset] & 0x20;
-    return may_name_high_byte ? 0x00ff : 0xffff;
+    return may_name_high_byte ? 0x00ff : ANY_GPR;
 }
 
 static bool belongs_to_memory_operand(uint8_t prefix) {

@@ -13,6 +13,7 @@ typedef struct {
     unsigned fields;
 } Changes;
 
+bool is_rex(uint8_t byte);
 bool has_memory_operand(const Shape *shape, const uint8_t *bytes);
 /* The explicit memory operand of the instruction at `address`, without its segment. The index of a
  * gather is a vector register's number. */

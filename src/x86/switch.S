@@ -211,6 +211,8 @@ function native_step
     .irp number_and_register, "0, rax", "1, rcx", "2, rdx", "3, rbx", "5, rbp", "6, rsi", "7, rdi"
     load_numbered \number_and_register
     .endr
+    push 0 /* the guest may have left the nested-task flag set, and iretq would fault */
+    popf
     mov r14, NATIVE_STEP_MARK
     mov rsp, r12
     mov fs, r11d

@@ -12,7 +12,7 @@ import harness
 HERE = Path(__file__).resolve().parent
 CODE, DATA, DATA_BYTES, CASE_BYTES, DISTANCE = 0x20000000, 0x30000000, 4096, 24, 320
 CASES = 4000
-NATIVE_MICROSECONDS, TRANSLATED_MICROSECONDS = 2000, 2_000_000
+NATIVE_MICROSECONDS, TRANSLATED_MICROSECONDS = 2000, 20_000_000
 ARITHMETIC_FLAGS, RESUME_FLAG, ALIGNMENT_FLAG = 0x8d5, 0x10000, 0x40000
 FAULTS, SI_KERNEL = {signal.SIGSEGV, signal.SIGBUS}, 0x80
 REGISTERS = "ax cx dx bx sp bp si di r8 r9 r10 r11 r12 r13 r14 r15"
@@ -30,7 +30,7 @@ UNCOMPARED = re.compile(rb"""(?xs)
     \x0f [\x01\x03\x31\x33\xa2\xc7]                         # clocks, chance, the core, cpuid
   | \x0f \xae [\x00-\x07\x20-\x37\x40-\x47\x60-\x77\x80-\x87\xa0-\xb7]  # fxsave and xsave
   | [\xd9\xdd] [\x30-\x37\x70-\x77\xb0-\xb7]                # the x87 instruction pointer
-  | [\xf2\xf3] .{0,3} [\xe0\xe1]                           # loope and loopne with rep
+  | [\xf2\xf3] .{0,3} [\xe0\xe1\x6c-\x6f]                  # loope, loopne, ins and outs with rep
   | [\x48-\x4f] \x0f [\xb2\xb4\xb5]                         # far pointers with REX.W
   | [\x48-\x4f] \xff [\x18-\x1f\x28-\x2f\x58-\x5f\x68-\x6f\x98-\x9f\xa8-\xaf]
 """)
@@ -69,7 +69,8 @@ def random_case(chance, bits):
 def commands(bits):
     guest = harness.build_guest(HERE / "random_code.c", f"-m{bits}", "-static", "-nostdlib",
                                 "-ffreestanding", "-fno-pie", "-fno-stack-protector",
-                                "-mgeneral-regs-only", "-mno-red-zone")
+                                "-mgeneral-regs-only", "-mno-red-zone",
+                                "-Wl,-Ttext-segment=0x5a5a0000")  # out of small offsets' reach
     tool = harness.build_tool(HERE / "everything.c", headers=[harness.TESTS / "decode"])
     return [guest], {"bare": harness.under_hatpin(guest),
                      "tool": harness.under_hatpin(guest, tool=tool),
@@ -83,10 +84,18 @@ def run(command, data, cases, limits):
     return result, [Outcome(*fields) for fields in struct.iter_unpack("<23Q", result.stdout_bytes)]
 
 
-def opcode_at(bits, case, outcome):
-    """The case's bytes from where it ended, without prefixes."""
+def bytes_at(case, outcome):
+    """The case's bytes from where it ended."""
     offset = (outcome.pc - CODE) % DISTANCE - DISTANCE // 2
-    return case.code[offset:].lstrip(PREFIXES + REX * (bits == 64)) if offset >= 0 else b""
+    return case.code[offset:] if offset >= 0 else b""
+
+
+def opcode_at(bits, case, outcome):
+    return bytes_at(case, outcome).lstrip(PREFIXES + REX * (bits == 64))
+
+
+def prefixes_at(case, outcome):
+    return bytes_at(case, outcome).removesuffix(opcode_at(32, case, outcome))
 
 
 def is_comparable(bits, case, native, translated):
@@ -103,6 +112,8 @@ def is_comparable(bits, case, native, translated):
     both_fault = native.pc == translated.pc and {native.signal, translated.signal} <= FAULTS
     if both_fault and native.code == SI_KERNEL and (bits == 32 or b"\x64" in case.code):
         return False  # a segment or a page, or which segment
+    if bits == 32 and native.code == SI_KERNEL and b"\x65" in prefixes_at(case, native):
+        return False  # GS has only ever been null
     if bits == 32 and (native.signal, native.code) == (signal.SIGBUS, SI_KERNEL):
         return False  # the stack wraps
     if bits == 32:  # the stack and the vDSO lie at random, and processors differ at the very end

@@ -43,17 +43,25 @@ class RandomCode(harness.TestCase):
 
     def test_system_instructions_through_fs(self):
         for bits in 64, 32:
-            self.check(bits, "64 6f", "64 67 f2 6f", "64 0f 00 10", "64 0f 78 4e 00", "64 0f c7 38")
+            self.check(bits, "64 6f", "64 67 f2 6f", "64 0f 00 10", "64 0f 78 4e 00", "64 0f c7 38",
+                       "64 0f 01 3f")
 
     def test_flags_behind_a_branch_that_the_processor_runs(self):
         self.check(32, "f9 66 73 10 42", "f9 66 e3 10 42", "31 c9 f9 67 f3 a4 42")
 
     def test_instructions_that_the_kernel_may_run(self):
         self.check(32, "2e 0f 00 07 42", "2e 0f 01 27 42", "0f 00 0f 42", "66 0f 00 c1 42",
-                   "3e " * 10 + "0f 01 e2 41", "66 " * 10 + "0f 00 c8 42")
+                   "3e " * 10 + "0f 01 e2 41", "66 " * 10 + "0f 00 c8 42",
+                   "2e 0f 00 0d 00 00 00 20")
 
     def test_setting_the_base_of_fs_clears_its_selector(self):
         self.check(64, "66 b8 2b 00 8e e0", "8c e6")
+
+    def test_a_step_with_the_nested_task_flag_set(self):
+        self.check(32, "68 02 42 00 00 9d d6 42")
+
+    def test_an_ignored_rex_prefix_stays_ignored(self):
+        self.check(64, "49 64 ad", "b9 02 00 00 00 31 d2 48 f3 ad")
 
     def test_the_last_segment_prefix_counts(self):
         for bits in 64, 32:

@@ -8,7 +8,7 @@
 #include "x86/segments.h"
 
 enum { TRAP_DEBUG = 1, TRAP_INVALID = 6, TRAP_STACK = 12, TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
-enum { PAGE_PRESENT = 1, PAGE_BY_USER = 4, PAGE_BY_FETCH = 16 };
+enum { PAGE_PRESENT = 1, PAGE_BY_WRITE = 2, PAGE_BY_USER = 4, PAGE_BY_FETCH = 16 };
 
 static SignalReport fault(int number, int code, GuestAddress address, int trap) {
     return (SignalReport){
@@ -30,6 +30,12 @@ static SignalReport fetch_fault(GuestAddress address) {
     return report;
 }
 
+static SignalReport emulated_store_fault(GuestAddress address) {
+    SignalReport report = fault(SIGSEGV, SEGV_MAPERR, address, TRAP_PAGE);
+    report.error = PAGE_BY_USER | PAGE_BY_WRITE;
+    return report;
+}
+
 SignalReport system_describe_fault(FaultKind kind, GuestAddress address) {
     GuestAddress offset = segments_offset_of(&current_cpu()->machine, address);
     switch (kind) {
@@ -39,6 +45,8 @@ SignalReport system_describe_fault(FaultKind kind, GuestAddress address) {
         return fault(SIGILL, ILL_ILLOPN, offset, TRAP_INVALID);
     case FAULT_SINGLE_STEP:
         return fault(SIGTRAP, TRAP_TRACE, offset, TRAP_DEBUG);
+    case FAULT_EMULATED_STORE:
+        return emulated_store_fault(address);
     case FAULT_STACK:
         return fault(SIGBUS, SI_KERNEL, 0, TRAP_STACK);
     default:

@@ -94,7 +94,6 @@ Spills resting_spills(const Generation *generation);
 void come_to_rest(Emitter *e, GprSet except);
 /* Puts the cursor back into the Machine. */
 void evict_cursor(Emitter *e);
-enum { ANY_GPR = 0xffff };
 
 /* marks.c */
 void sections_begin(Emitter *e);

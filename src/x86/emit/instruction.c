@@ -121,6 +121,8 @@ static void emit_without_prefixes(Emitter *e, const Shape *shape, const uint8_t 
     for (int i = 0; i < shape->length; i++) {
         bool dropped = ((bytes[i] & 0xfe) == PREFIX_FS && shape->segment == SEGMENT_FS) ||
                        (drop_rep && (bytes[i] & 0xfe) == 0xf2);
+        /* A REX prefix counts only as the last one, which dropping others must not make it. */
+        dropped |= is_rex(bytes[i]) && i + 1 < shape->prefix_bytes;
         if (i >= shape->prefix_bytes || !dropped)
             kept[length++] = bytes[i];
     }
