@@ -1,5 +1,6 @@
 """`hatpin solve` on long answers over all of printable ASCII, and on Windows programs."""
 
+import os
 import sys
 
 import harness
@@ -29,6 +30,16 @@ class Long(solving.TestCase):
 
     def test_32_bit(self):
         self.solves_each("-m32 -O2 -static -s", "fgets", "crashes", "by_strcmp")
+
+    def test_go(self):
+        program = self.scratch() / "door"
+        self.succeeds(["go", "build", "-o", program, harness.TESTS / "real/programs/door.go"],
+                      timeout=TIMEOUT, env=dict(os.environ, GOCACHE=str(harness.CACHE / "go")))
+        self.solves(program, answer="g0{ph3r}", timeout=TIMEOUT)
+
+    def test_a_beginning_before_a_hash_is_no_answer(self):
+        self.finds_no_signal(solving.challenges(), "hashed_rest", options=solving.FEW,
+                             timeout=TIMEOUT)
 
     def test_constant_time(self):
         for flags in ["-O3"], ["-O0", "-static"]:

@@ -175,6 +175,34 @@ static bool serial(const char *text) {
     return digits == LENGTH && forward(text);
 }
 
+/* For an answer such as AB-CD-EF. The form costs the same for each capital. */
+static bool grouped(const char *text) {
+    if (!has_length(text))
+        return false;
+    for (int i = 0; i < LENGTH; i++)
+        if (i % 3 == 2 ? text[i] != '-' : !isupper((unsigned char)text[i]))
+            return false;
+    return forward(text);
+}
+
+/* The brace is wanted at the end of any length, and the right length only after that. */
+static bool braced(const char *text) {
+    if (strncmp(text, answer, 3) != 0 || text[strlen(text) - 1] != '}')
+        return false;
+    return forward(text);
+}
+
+/* For an answer of small letters and underscores. Each character of ____ matters to the message. */
+static bool lower_case(const char *text) {
+    for (int i = 0; i < LENGTH; i++) {
+        if (!has_length(text) || (!islower((unsigned char)text[i]) && text[i] != '_')) {
+            puts("Small letters, please.");
+            exit(1);
+        }
+    }
+    return backward(text);
+}
+
 static bool bytecode(const char *text) {
     enum { LOAD, ADD, XOR, EXPECT, SIZE, ACCEPT };
     unsigned char code[8 * LENGTH + 4], *next = code, value = 0;
@@ -293,6 +321,27 @@ static uint32_t checksum(const char *text) {
     return sum;
 }
 
+/* Only the first two characters leak, and no message or status gives the rest away as wrong. */
+static bool hashed_rest(const char *text) {
+    if (text[0] != answer[0] || text[1] != answer[1])
+        puts("It begins otherwise.");
+    else
+        puts(checksum(text) == checksum(answer) ? "The door opens." : "Keep looking.");
+    exit(0);
+}
+
+/* Takes anything behind the answer, and tells only by a status of 1. */
+static bool returns_true(const char *text) {
+    exit(any_ending(text));
+}
+
+static bool asks_again(const char *text) {
+    char line[300];
+    for (strcpy(line, text); !length_last(line); scanf("%299s", line))
+        printf("Once more: ");
+    return true;
+}
+
 /* No two guesses get the same output. */
 static bool talkative(const char *text) {
     printf("You said %s, which sums to %u\n", text, checksum(text));
@@ -382,7 +431,8 @@ static bool lingers(const char *text) {
     CHECK(any_ending) CHECK(more_work) CHECK(less_work) CHECK(balanced) CHECK(noisy) \
     CHECK(chained) CHECK(ties) CHECK(decoy) CHECK(staged) CHECK(serial) CHECK(bytecode) \
     CHECK(by_strcmp) CHECK(by_memcmp) CHECK(by_words) CHECK(in_library) CHECK(constant_time) \
-    CHECK(last_unbranched) CHECK(encoded) \
+    CHECK(last_unbranched) CHECK(encoded) CHECK(grouped) CHECK(braced) CHECK(lower_case) \
+    CHECK(hashed_rest) CHECK(returns_true) CHECK(asks_again) \
     CHECK(partly_constant) CHECK(talkative) CHECK(crashes) CHECK(spins) LINUX_CHECKS(CHECK)
 /* clang-format on */
 

@@ -35,6 +35,17 @@ class Search(solving.TestCase):
     def test_form_is_checked_first(self):
         self.solves(challenges("-O0", answer="90210"), "serial", answer="90210",
                     options=["--charset", "a-z0-9"])
+        self.solves(challenges(answer="KQ-ZB-XM"), "grouped", answer="KQ-ZB-XM",
+                    options=["--charset", "a-fKQZBXMA-"])
+        self.solves(challenges("-O0", answer="a_fl"), "lower_case", answer="a_fl", options=FEW)
+        self.solves_each("braced", program=challenges("-O0"))
+
+    def test_program_that_asks_again_for_ever(self):
+        self.solves(challenges(), "asks_again", options=[*FEW, "--timeout", "0.4"])
+
+    def test_success_as_a_status_other_than_0(self):
+        result = self.succeeds(solving.command(FEW, challenges(), "returns_true"))
+        self.assertEqual(result.stdout, solving.ANSWER + "\n")
 
     def test_widening(self):
         for check, counted in [("forward", "program"), ("in_library", "libraries"),

@@ -17,5 +17,8 @@ void count_comparisons(BBL bbl);
 /* Forks a run for each request, from the program's entry. */
 void serve_runs(void);
 
+/* Ends a run that asks for another try for ever. */
+void end_endless_prompts(void);
+
 /* Answers the system calls that challenges use against debuggers and against guessing. */
 void disarm_defences(void);

@@ -1,6 +1,7 @@
 /* The memory that `hatpin solve` shares with its counting tool, one for each job. */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +16,9 @@ typedef enum {
 /* A place in the code counts into a slot that its address hashes to, so all runs agree on it
  * without a word. A scope's first slot is left free for the total. */
 enum { SLOTS_PER_SCOPE = 2048, SLOT_COUNT = SCOPE_COUNT * SLOTS_PER_SCOPE };
+
+/* Programs leave this signal alone, so it ends a run, and the tool still hands over its counts. */
+enum { CUT_SIGNAL = SIGVTALRM };
 
 enum { MAX_GUESS_ARGUMENTS = 8, MAX_ARGUMENT_BYTES = 4096 };
 

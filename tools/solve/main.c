@@ -31,14 +31,32 @@ static void count(UINT32 *slot, UINT32 instructions) {
     *slot += instructions;
 }
 
-/* Linkers put a program's own code around its entry, and the libc of a static one behind that. */
+static ADDRINT own_code_start, own_code_end = (ADDRINT)-1;
+
+static SEC section_named(IMG image, const char *name) {
+    SEC section = IMG_SecHead(image);
+    while (SEC_Valid(section) && strcmp(SEC_Name(section), name) != 0)
+        section = SEC_Next(section);
+    return section;
+}
+
+/* Linkers put a program's own code around its entry, and the libc of a static one behind that. Go's
+ * puts it last, behind a runtime that never runs the same way twice. */
+static void find_own_code(IMG image, void *unused) {
+    enum { OWN_CODE_BYTES = 32 << 10, OWN_GO_CODE_BYTES = 8 << 10 };
+    if (!IMG_IsMainExecutable(image))
+        return;
+    SEC text = section_named(image, ".text");
+    if (SEC_Valid(text) && SEC_Valid(section_named(image, ".go.buildinfo")))
+        own_code_start = SEC_Address(text) + SEC_Size(text) - OWN_GO_CODE_BYTES;
+    else if (IMG_IsStaticExecutable(image))
+        own_code_end = IMG_EntryAddress(image) + OWN_CODE_BYTES;
+}
+
 static Scope scope_of(IMG image, ADDRINT address) {
-    enum { OWN_CODE_BYTES = 32 << 10 };
-    if (!IMG_Valid(image))
-        return SCOPE_PROGRAM;
-    bool is_far =
-        IMG_IsStaticExecutable(image) && address > IMG_EntryAddress(image) + OWN_CODE_BYTES;
-    return IMG_IsMainExecutable(image) && !is_far ? SCOPE_PROGRAM : SCOPE_LIBRARIES;
+    bool is_own = !IMG_Valid(image) || (IMG_IsMainExecutable(image) && address >= own_code_start &&
+                                        address <= own_code_end);
+    return is_own ? SCOPE_PROGRAM : SCOPE_LIBRARIES;
 }
 
 static void on_trace(TRACE trace, void *unused) {
@@ -86,11 +104,13 @@ int main(int argc, char **argv) {
     const HATPIN_KNOB *path = option_text("exchange", "", "the memory shared with hatpin solve");
     tool_start_as("solve", "Counts for hatpin solve", argc, argv);
     exchange = map_exchange(path->value.text);
+    IMG_AddInstrumentFunction(find_own_code, NULL);
     TRACE_AddInstrumentFunction(on_trace, NULL);
     PIN_AddFiniFunction(at_exit, NULL);
     HATPIN_AddExecFunction(before_exec, NULL);
     PIN_AddForkFunction(FPOINT_AFTER_IN_CHILD, in_forked_child, NULL);
     disarm_defences();
+    end_endless_prompts();
     if (exchange->wants_server)
         serve_runs();
     PIN_StartProgram();

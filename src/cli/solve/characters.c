@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "cli/solve/controls.h"
+#include "cli/solve/jitter.h"
 #include "cli/solve/lead.h"
 #include "cli/solve/progress.h"
 
@@ -35,7 +36,8 @@ static bool may_stand_at(char character, int position) {
 static bool shows_signature(const Signature *signature, const Run *run, const Run *base) {
     for (int i = 0; i < signature->count; i++) {
         int64_t excess = run_excess(run, base, signature->signs[i].slot);
-        if (!excess || (excess > 0) != signature->signs[i].rises)
+        if (!is_beyond_jitter(excess, signature->signs[i].slot) ||
+            (excess > 0) != signature->signs[i].rises)
             return false;
     }
     return signature->count > 0;
@@ -55,7 +57,7 @@ static bool stands_alone(const Batch *batch, const Outlier *outlier, int positio
     for (int i = 0; i < batch->count; i++) {
         const Run *run = batch->runs[i];
         if (i != outlier->index && run->guess[position] != ' ' && run->status == peer->status &&
-            run_excess(run, peer, slot))
+            differs_in(run, peer, slot))
             return false;
     }
     return true;
@@ -254,6 +256,28 @@ bool try_any_position(const Lead *lead, Scope scope) {
             return true;
     }
     return false;
+}
+
+/* A test of form, as for AAAA-AAAA, lets fillers pass up to some position, and no flood gets that
+ * far. It lies next to the positions at which an unlikely character still spoils something. */
+void try_frontier(const Lead *lead) {
+    const Run *base = runner_run_patiently(lead->guess.text);
+    Positions open = guess_open_positions(&lead->guess);
+    Batch batch = {0};
+    place_singly(lead, &open, '~', &batch);
+    batch_run(&batch);
+    bool passes[MAX_LENGTH];
+    for (int i = 0; i < open.count; i++) {
+        int64_t excess = run_excess(batch.runs[i], base, total_slot(SCOPE_PROGRAM));
+        passes[i] = excess < 0 && is_beyond_jitter(excess, total_slot(SCOPE_PROGRAM));
+    }
+    for (int i = 0, swept = 0; i < open.count && swept < POSITIONS_TO_FOLLOW; i++) {
+        if (passes[i] || !((i > 0 && passes[i - 1]) || (i + 1 < open.count && passes[i + 1])))
+            continue;
+        if (try_position(lead, open.items[i], SCOPE_PROGRAM))
+            return;
+        swept++;
+    }
 }
 
 typedef struct {

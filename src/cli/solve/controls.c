@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "cli/solve/jitter.h"
+
 enum { OPEN_CONTROLS = 3, MAX_PEERS = 4 };
 
 /* Once a character this rare has passed, those far more common are not worth their runs. */
@@ -58,6 +60,8 @@ static Controls run_controls(const Lead *lead, int position, const Run *suspect_
         controls.open[i] = pair_at(&batch, guess, at, suspect, peer);
     }
     batch_run(&batch);
+    jitter_note(suspect_run, controls.again.suspect);
+    jitter_note(peer_run, controls.again.peer);
     return controls;
 }
 
@@ -71,7 +75,8 @@ static bool is_comparable(int64_t excess, const Evidence *evidence) {
 
 static bool holds(const Evidence *evidence, const Controls *controls) {
     int64_t again = excess_in(controls->again, evidence->slot);
-    if ((again > 0) != (evidence->excess > 0) || !is_comparable(again, evidence) ||
+    if (!is_beyond_jitter(again, evidence->slot) || (again > 0) != (evidence->excess > 0) ||
+        !is_comparable(again, evidence) ||
         is_comparable(excess_in(controls->known, evidence->slot), evidence))
         return false;
     if (controls->cut_short &&

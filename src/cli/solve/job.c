@@ -16,8 +16,6 @@
 
 enum { OUTPUT_BYTES = 1 << 20 };
 
-/* Programs leave this signal alone, so it ends a run, and the tool still hands over its counts. */
-enum { CUT_SIGNAL = SIGVTALRM };
 static const double SECONDS_TO_DIE = 0.25;
 
 /* By such a name the tool opens our descriptors, so that the program inherits none. */

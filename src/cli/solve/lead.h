@@ -48,6 +48,7 @@ bool search_is_solved(void);
 void try_by_signature(const Lead *parent);
 bool try_next_position(const Lead *lead, Scope scope);
 bool try_any_position(const Lead *lead, Scope scope);
+void try_frontier(const Lead *lead);
 bool try_position(const Lead *parent, int position, Scope scope);
 
 /* The moves for the length and the filler. */

@@ -2,18 +2,33 @@
  * length may be checked before them, between them or after them, so any lead may try these. */
 #include <string.h>
 
+#include "cli/solve/jitter.h"
 #include "cli/solve/lead.h"
 #include "cli/solve/progress.h"
 
 enum { USUAL_LENGTHS = 50, SPIKES_TO_FOLLOW = 4 };
+
+/* Whether the last character is wanted at the end, as a closing brace is, and not where it stands.
+ */
+static bool closes_guess(const Guess *guess) {
+    if (guess->length + 2 > MAX_LENGTH || *settings.suffix)
+        return false;
+    Guess stays = guess_resized(guess, guess->length + 2, 0);
+    Guess moves = guess_resized(guess, guess->length + 2, 1);
+    const Run *without =
+        runner_run_patiently(guess_with(&moves, moves.length - 1, guess->filler).text);
+    return !differs_in(runner_run_patiently(stays.text), without, total_slot(SCOPE_PROGRAM)) &&
+           differs_in(runner_run_patiently(moves.text), without, total_slot(SCOPE_PROGRAM));
+}
 
 /* The characters that move with the end when the guess changes its length. */
 static int moving_tail(const Lead *lead) {
     const Guess *guess = &lead->guess;
     int head = (int)strlen(settings.prefix);
     bool is_backward = lead->position == head && guess_found_count(guess) > 1;
-    return is_backward && !guess_open_positions(guess).count ? guess->length - head
-                                                             : guess_known_tail(guess);
+    if (guess_open_positions(guess).count)
+        return guess_known_tail(guess);
+    return is_backward ? guess->length - head : closes_guess(guess) ? 1 : guess_known_tail(guess);
 }
 
 static Lead lead_of_length(const Lead *parent, int length, int tail, float doubt) {
@@ -37,7 +52,7 @@ static void offer_length(const Lead *parent, int length, int tail, float doubt) 
 static int new_blocks(const Run *run, const Run *base) {
     int count = 0;
     for (int slot = total_slot(SCOPE_PROGRAM); slot < total_slot(SCOPE_PROGRAM + 1); slot++)
-        count += run->counts[slot] && !base->counts[slot];
+        count += !base->counts[slot] && differs_in(run, base, slot);
     return count;
 }
 
@@ -89,8 +104,9 @@ static void try_lengths(const Lead *lead, int first, int last) {
     Batch batch = {0};
     if (first >= MAX_LENGTH)
         return;
+    int tail = moving_tail(lead);
     for (int length = first; length <= last && length <= MAX_LENGTH; length++)
-        batch_add(&batch, guess_resized(&lead->guess, length, moving_tail(lead)).text);
+        batch_add(&batch, guess_resized(&lead->guess, length, tail).text);
     batch_run(&batch);
     try_odd_endings(lead, &batch);
     offer_spikes(lead, &batch, SCOPE_PROGRAM);
@@ -117,6 +133,9 @@ static void offer_other_room(const Lead *lead) {
         Lead shorter = lead_of_length(lead, trimmed.length, guess_known_tail(guess), 0);
         shorter.guess = trimmed;
         search_try(&shorter);
+        /* A closing character may count only where nothing follows it. */
+        if (trimmed.length + 1 < guess->length)
+            offer_length(lead, trimmed.length + 1, guess_known_tail(guess), 0.4f);
     } else if (!lead->parent) {
         offer_length(lead, guess_least_length() + 7, suffix, 0.6f);
         offer_length(lead, guess_least_length(), suffix, 0.6f);

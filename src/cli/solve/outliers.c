@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/solve/jitter.h"
+
 typedef struct {
     int64_t value;
     int index;
@@ -17,6 +19,8 @@ typedef struct {
 static Outlier by_run[MAX_BATCH];
 
 static void add_evidence(int index, Evidence evidence) {
+    if (!is_beyond_jitter(evidence.excess, evidence.slot))
+        return;
     Outlier *outlier = &by_run[index];
     int at = outlier->count;
     while (at > 0 && outlier->evidence[at - 1].weight < evidence.weight)

@@ -27,6 +27,11 @@ static inline int64_t run_excess(const Run *run, const Run *other, int slot) {
     return (int64_t)run->counts[slot] - other->counts[slot];
 }
 
+/* It was cut, or the tool saw that it only repeats its prompt. */
+static inline bool never_ends(const Run *run) {
+    return run->status == CUT_SIGNAL;
+}
+
 static inline bool ends_alike(const Run *left, const Run *right) {
     return left->status == right->status && !strcmp(left->output, right->output);
 }

@@ -5,8 +5,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/fail.h"
+#include "cli/solve/jitter.h"
 #include "cli/solve/progress.h"
 #include "cli/words.h"
 
@@ -87,13 +89,14 @@ void search_try(const Lead *lead) {
 }
 
 static void judge(const Lead *lead) {
+    const Run *run = runner_run_patiently(lead->guess.text);
     /* With --success, the first guess to print it is taken, and may still end in fillers. */
-    if (settings.success &&
-        strstr(runner_run_patiently(lead->guess.text)->output, settings.success))
+    if (settings.success && strstr(run->output, settings.success))
         consider_trimmed_first(lead, LENIENT_IF_PRAISED);
     /* Where characters can be partly right, many pass for the end of the text, and would all get
-     * their turn before the length does. */
-    else if (!lead->signature.is_telling && guess_found_count(&lead->guess) > 2)
+     * their turn before the length does. So do those that land on a return address. */
+    else if ((!lead->signature.is_telling || !WIFEXITED(run->status)) &&
+             guess_found_count(&lead->guess) > 2)
         consider_trimmed_first(lead, LENIENT_NEVER);
     else
         consider(lead, LENIENT_NEVER);
@@ -138,6 +141,7 @@ static const struct {
     {try_by_signature, 0},
     {sweep_next, 0.01f},
     {flood, 0.1f},
+    {try_frontier, 0.15f},
     {try_usual_lengths, 0.2f},
     {sweep_next_widely, 0.25f},
     {flood_widely, 0.3f},
@@ -192,7 +196,7 @@ static void begin(void) {
     lead.next = open.count ? open.items[0] : NO_POSITION;
     search_offer(&lead);
     take_as_best(tasks[0]);
-    runner_run_patiently(lead.guess.text);
+    jitter_survey(lead.guess.text);
     /* Most programs check the length first, and nothing else shows until it is right. */
     try_usual_lengths(&tasks[0]->lead);
 }

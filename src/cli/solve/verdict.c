@@ -5,8 +5,10 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
+#include "cli/solve/jitter.h"
 #include "cli/solve/runner.h"
 
 /* Native runs sleep where counted ones do not. */
@@ -65,12 +67,15 @@ static bool stands_apart(const Run *run, Misses misses) {
     if (WIFEXITED(misses.first->status) != WIFEXITED(misses.second->status))
         misses.first = misses.second =
             WIFEXITED(misses.first->status) ? misses.first : misses.second;
-    /* Where a run was cut, the length of its output is chance. */
+    /* Where a run was cut, the length of its output is chance, so only its first half counts. */
+    const char *own = departure(run, misses);
+    size_t first = strlen(misses.first->output), second = strlen(misses.second->output);
     bool all_were_cut = run->was_cut && misses.first->was_cut && misses.second->was_cut;
-    if (all_were_cut && strlen(misses.first->output) != strlen(misses.second->output))
-        return is_as_the_user_said(run, misses);
-    return is_as_the_user_said(run, misses) || ends_differently(run, misses) ||
-           departure(run, misses);
+    if (own && all_were_cut && first != second &&
+        own - run->output + strcspn(own, blanks) >=
+            MIN(MIN(first, second), strlen(run->output)) / 2)
+        own = NULL;
+    return is_as_the_user_said(run, misses) || ends_differently(run, misses) || own;
 }
 
 static bool has_word(const char *text, const char *const *beginnings) {
@@ -90,6 +95,16 @@ static const char *own_lines(const Run *run, Misses misses) {
 }
 
 /* Words only choose between guesses that the program is known to treat differently. */
+static bool praises(const Run *run, Misses misses) {
+    static const char *const words[] = {
+        "correct", "congrat", "success", "granted", "welcome", "good",   "right", "well done",
+        "win",     "yes",     "accept",  "nice",    "valid",   "unlock", "ok",    NULL};
+    if (settings.success || settings.failure)
+        return is_as_the_user_said(run, misses);
+    return (!run->status && ends_differently(run, misses)) ||
+           has_word(own_lines(run, misses), words);
+}
+
 static bool complains(const Run *run, Misses misses) {
     static const char *const words[] = {
         "wrong",     "incorrect", "invalid", "nope", "denied", "fail",   "bad",
@@ -97,18 +112,15 @@ static bool complains(const Run *run, Misses misses) {
         "harder",    "almost",    "short",   "long", "length", "format", NULL};
     if (settings.success || settings.failure)
         return false;
-    return !WIFEXITED(run->status) || (run->status && !misses.first->status) ||
-           has_word(own_lines(run, misses), words);
+    /* Some programs return true for the right answer, and say nothing else. */
+    bool fails =
+        run->status && !misses.first->status && departure(run, misses) && !praises(run, misses);
+    bool breaks_down = !WIFEXITED(run->status) && run->status != misses.first->status;
+    return breaks_down || fails || has_word(own_lines(run, misses), words);
 }
 
-static bool praises(const Run *run, Misses misses) {
-    static const char *const words[] = {"correct", "congrat", "success",   "granted", "welcome",
-                                        "good",    "right",   "well done", "win",     "yes",
-                                        "accept",  "nice",    "valid",     "unlock",  NULL};
-    if (settings.success || settings.failure)
-        return is_as_the_user_said(run, misses);
-    return (!run->status && ends_differently(run, misses)) ||
-           has_word(own_lines(run, misses), words);
+static int kind_of(int character) {
+    return !!isalnum(character) + !!isxdigit(character);
 }
 
 /* Two characters that are as like this one as can be, so as to pass the same tests of form. */
@@ -118,7 +130,7 @@ static void choose_neighbours(char character, char neighbours[2]) {
         for (int sign = 1; sign >= -1 && found < 2; sign -= 2) {
             int other = (unsigned char)character + sign * distance;
             if (other > ' ' && other < 256 && strchr(settings.charset, other) &&
-                !isalnum(other) == !isalnum((unsigned char)character) &&
+                kind_of(other) == kind_of((unsigned char)character) &&
                 tolower(other) != tolower((unsigned char)character))
                 neighbours[found++] = (char)other;
         }
@@ -154,10 +166,11 @@ static const Run *confirm(const Guess *guess, int position, const Run *counted, 
     double limit = NATIVE_SECONDS + settings.timeout;
     double short_limit = settings.timeout / 4;
     misses.first =
-        runner_run_natively(texts.first.text, misses.first->was_cut ? short_limit : limit);
-    const Run *run = runner_run_natively(guess->text, counted->was_cut ? settings.timeout : limit);
+        runner_run_natively(texts.first.text, never_ends(misses.first) ? short_limit : limit);
+    const Run *run =
+        runner_run_natively(guess->text, never_ends(counted) ? settings.timeout : limit);
     misses.second =
-        runner_run_natively(texts.second.text, misses.second->was_cut ? short_limit : limit);
+        runner_run_natively(texts.second.text, never_ends(misses.second) ? short_limit : limit);
     bool fits = (!settings.success || says(run, settings.success)) && !says(run, settings.failure);
     return fits && stands_apart(run, misses) ? run : NULL;
 }
@@ -183,6 +196,79 @@ static bool length_matters(const Guess *guess, const Run *run, Misses misses) {
            !stands_apart(shorter, misses);
 }
 
+static int position_of_commonest(const Guess *guess) {
+    Positions positions = positions_to_change(guess);
+    int counts[256] = {0}, most = 0, position = 0;
+    for (int i = 0; i < positions.count; i++) {
+        int count = ++counts[(unsigned char)guess->text[positions.items[i]]];
+        if (count > most) {
+            most = count;
+            position = positions.items[i];
+        }
+    }
+    return position;
+}
+
+static Word departing_word(const Run *run, Misses misses) {
+    const char *start = departure(run, misses);
+    return next_word((Word){start ? start : "", 0});
+}
+
+/* A guess may stand apart only because its neighbours fail a test of form, as a row of underscores
+ * does. Then other characters do as well. One such may be the same letter in the other case. */
+static bool has_twins(const Guess *guess, const Run *run) {
+    int position = position_of_commonest(guess), twins = 0;
+    Misses misses = misses_at(guess, position);
+    Batch batch = {0};
+    for (const char *at = settings.charset; *at && !settings.success; at++)
+        if (*at != ' ' && *at != guess->text[position])
+            batch_add(&batch, guess_with(guess, position, *at).text);
+    batch_run(&batch);
+    for (int i = 0; i < batch.count; i++)
+        twins += batch.runs[i]->status == run->status &&
+                 is_same_word(departing_word(batch.runs[i], misses), departing_word(run, misses));
+    return twins > 1;
+}
+
+/* Whether the guess opens the way to more checks, such as a hash of all that follows "flag{". */
+static bool is_only_a_beginning(const Guess *guess, const Run *run, Misses misses) {
+    enum { TAIL = 8 };
+    if (guess->text[guess->length - 1] == '{')
+        return true;
+    if (guess->length + TAIL > MAX_LENGTH)
+        return false;
+    Guess longer = guess_resized(guess, guess->length + TAIL, 0);
+    const Run *long_run = runner_run_patiently(longer.text);
+    memcpy(longer.text, misses.first->guess, guess->length);
+    const Run *long_miss = runner_run_patiently(longer.text);
+    for (int slot = total_slot(SCOPE_PROGRAM) + 1; slot < total_slot(SCOPE_PROGRAM + 1); slot++)
+        if (long_run->status == run->status && differs_in(long_run, run, slot) &&
+            !differs_in(long_miss, misses.first, slot))
+            return true;
+    return false;
+}
+
+/* Every character matters, and so does the length. */
+static Verdict verdict_on_whole(const Guess *guess, const Run *run, Misses misses) {
+    bool is_content = !complains(run, misses);
+    if (!has_twins(guess, run))
+        return is_content ? VERDICT_RIGHT : VERDICT_DOUBTFUL;
+    bool is_preferred = praises(run, misses) || complains(misses.first, (Misses){run, run});
+    return is_content && is_preferred ? VERDICT_LIKELY : VERDICT_WRONG;
+}
+
+/* The length, or some character too, makes no difference. */
+static Verdict verdict_on_part(const Guess *guess, const Run *run, Misses misses, Leniency leniency,
+                               bool all_matter) {
+    if (leniency == LENIENT_NEVER || complains(run, misses))
+        return VERDICT_WRONG;
+    return praises(run, misses) ||
+                   (all_matter && leniency == LENIENT_UNLESS_BLAMED &&
+                    !is_only_a_beginning(guess, run, misses) && !has_twins(guess, run))
+               ? VERDICT_LIKELY
+               : VERDICT_WRONG;
+}
+
 Verdict verdict_on(const Guess *guess, Leniency leniency, const Run **native) {
     const Run *run = runner_run_patiently(guess->text);
     if ((settings.success && !says(run, settings.success)) || says(run, settings.failure))
@@ -202,13 +288,9 @@ Verdict verdict_on(const Guess *guess, Leniency leniency, const Run **native) {
         return VERDICT_WRONG;
 
     Misses misses = misses_at(guess, telling);
-    bool is_content = !complains(run, misses);
-    Verdict verdict = VERDICT_WRONG;
-    if (all_matter && length_matters(guess, run, misses))
-        verdict = is_content ? VERDICT_RIGHT : VERDICT_DOUBTFUL;
-    else if (leniency != LENIENT_NEVER && is_content &&
-             (praises(run, misses) || (all_matter && leniency == LENIENT_UNLESS_BLAMED)))
-        verdict = VERDICT_LIKELY;
+    Verdict verdict = all_matter && length_matters(guess, run, misses)
+                          ? verdict_on_whole(guess, run, misses)
+                          : verdict_on_part(guess, run, misses, leniency, all_matter);
     if (verdict != VERDICT_WRONG && !(*native = confirm(guess, telling, run, misses)))
         return VERDICT_WRONG;
     return verdict;
