@@ -31,6 +31,12 @@ class Long(solving.TestCase):
     def test_32_bit(self):
         self.solves_each("-m32 -O2 -static -s", "fgets", "crashes", "by_strcmp")
 
+    def test_serial_number_whose_form_is_checked_first(self):
+        serial = "K7-93-AB-P0-LM"
+        for level in "-O0", "-O2":
+            self.solves(solving.challenges(level, answer=serial), "grouped", answer=serial,
+                        timeout=TIMEOUT)
+
     def test_go(self):
         program = self.scratch() / "door"
         self.succeeds(["go", "build", "-o", program, harness.TESTS / "real/programs/door.go"],
@@ -38,8 +44,8 @@ class Long(solving.TestCase):
         self.solves(program, answer="g0{ph3r}", timeout=TIMEOUT)
 
     def test_a_beginning_before_a_hash_is_no_answer(self):
-        self.finds_no_signal(solving.challenges(), "hashed_rest", options=solving.FEW,
-                             timeout=TIMEOUT)
+        result = self.finds_no_signal(solving.challenges(), "hashed_rest", timeout=TIMEOUT)
+        self.assertRegex(result.stderr, r"beyond fl\.*, ")
 
     def test_constant_time(self):
         for flags in ["-O3"], ["-O0", "-static"]:

@@ -175,12 +175,13 @@ static bool serial(const char *text) {
     return digits == LENGTH && forward(text);
 }
 
-/* For an answer such as AB-CD-EF. The form costs the same for each capital. */
+/* For an answer such as AB-C1-EF. */
 static bool grouped(const char *text) {
     if (!has_length(text))
         return false;
     for (int i = 0; i < LENGTH; i++)
-        if (i % 3 == 2 ? text[i] != '-' : !isupper((unsigned char)text[i]))
+        if (i % 3 == 2 ? text[i] != '-'
+                       : !isupper((unsigned char)text[i]) && !isdigit((unsigned char)text[i]))
             return false;
     return forward(text);
 }

@@ -87,6 +87,15 @@ static void before_exec(BOOL followed, void *unused) {
     clear_counts();
 }
 
+/* What system() runs is for show, as in system("clear"), and would be most of each run. */
+static BOOL is_worth_following(CHILD_PROCESS child, void *unused) {
+    INT count;
+    const CHAR *const *words;
+    CHILD_PROCESS_GetCommandLine(child, &count, &words);
+    bool is_shell = count > 2 && !strcmp(words[0], "sh") && !strcmp(words[1], "-c");
+    return !is_shell || (pid_t)CHILD_PROCESS_GetId(child) == getpgrp();
+}
+
 static void in_forked_child(THREADID thread, const CONTEXT *context, void *unused) {
     clear_counts();
 }
@@ -108,6 +117,7 @@ int main(int argc, char **argv) {
     TRACE_AddInstrumentFunction(on_trace, NULL);
     PIN_AddFiniFunction(at_exit, NULL);
     HATPIN_AddExecFunction(before_exec, NULL);
+    PIN_AddFollowChildProcessFunction(is_worth_following, NULL);
     PIN_AddForkFunction(FPOINT_AFTER_IN_CHILD, in_forked_child, NULL);
     disarm_defences();
     end_endless_prompts();

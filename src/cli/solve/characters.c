@@ -280,6 +280,20 @@ void try_frontier(const Lead *lead) {
     }
 }
 
+/* A second pass over the guess comes to characters that were only good enough for the first. */
+void try_onward(const Lead *lead) {
+    if (lead->position == NO_POSITION || lead->parent->position == NO_POSITION)
+        return;
+    int step = lead->position < lead->parent->position ? -1 : 1;
+    for (int i = 1; i <= POSITIONS_TO_FOLLOW; i++) {
+        int position = lead->position + i * step;
+        if (position < 0 || position >= lead->guess.length ||
+            (lead->guess.trust[position] == TRUST_SURE &&
+             try_position(lead, position, lead->scope)))
+            return;
+    }
+}
+
 typedef struct {
     const Signature *signature;
     const Run *base;

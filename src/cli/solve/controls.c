@@ -1,6 +1,7 @@
 #include "cli/solve/controls.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "cli/solve/jitter.h"
 
@@ -18,12 +19,19 @@ typedef struct {
 typedef struct {
     int peer;
     Pair again, known, open[OPEN_CONTROLS];
+    Pair disturbed[OPEN_CONTROLS]; /* in their own place, with another open position changed */
     const Run *cut_short; /* for a blank: the guess that ends before it, which is all scanf reads */
 } Controls;
 
 static Pair pair_at(Batch *batch, const Guess *guess, int position, char suspect, char peer) {
     return (Pair){batch_add(batch, guess_with(guess, position, suspect).text),
                   batch_add(batch, guess_with(guess, position, peer).text)};
+}
+
+static Pair disturbed_pair(Batch *batch, Guess guess, int at, int position, char suspect,
+                           char peer) {
+    guess.text[at]++;
+    return pair_at(batch, &guess, position, suspect, peer);
 }
 
 /* Both characters are sure to be wholly wrong there, and the check gets that far. */
@@ -39,7 +47,7 @@ static int known_position(const Lead *lead, int position, char suspect, char pee
 }
 
 static Controls run_controls(const Lead *lead, int position, const Run *suspect_run,
-                             const Run *peer_run) {
+                             const Run *peer_run, bool may_be_hash) {
     const Guess *guess = &lead->guess;
     char suspect = suspect_run->guess[position], peer = peer_run->guess[position];
     Batch batch = {0};
@@ -59,6 +67,9 @@ static Controls run_controls(const Lead *lead, int position, const Run *suspect_
         int at = others.items[(2 * i + 1) * others.count / (2 * OPEN_CONTROLS)];
         controls.open[i] = pair_at(&batch, guess, at, suspect, peer);
     }
+    for (int i = 0; may_be_hash && others.count > 1 && i < MIN(others.count, OPEN_CONTROLS); i++)
+        controls.disturbed[i] =
+            disturbed_pair(&batch, *guess, others.items[i], position, suspect, peer);
     batch_run(&batch);
     jitter_note(suspect_run, controls.again.suspect);
     jitter_note(peer_run, controls.again.peer);
@@ -71,6 +82,14 @@ static int64_t excess_in(Pair pair, int slot) {
 
 static bool is_comparable(int64_t excess, const Evidence *evidence) {
     return 2 * llabs(excess) >= llabs(evidence->excess);
+}
+
+/* One hash in 256 matches in its first byte, and no longer does once anything else changes. */
+static bool is_chance(const Evidence *evidence, const Controls *controls) {
+    for (int i = 0; i < OPEN_CONTROLS; i++)
+        if (is_comparable(excess_in(controls->disturbed[i], evidence->slot), evidence))
+            return false;
+    return controls->disturbed[0].suspect;
 }
 
 static bool holds(const Evidence *evidence, const Controls *controls) {
@@ -104,10 +123,11 @@ static void weed_out(const Lead *lead, int position, const Batch *sweep, Outlier
             continue;
         if (at == peer_count) {
             by_peer[peer_count++] = run_controls(lead, position, sweep->runs[outlier->index],
-                                                 sweep->runs[evidence.peer]);
+                                                 sweep->runs[evidence.peer],
+                                                 evidence.slot >= total_slot(SCOPE_COMPARISONS));
             by_peer[at].peer = evidence.peer;
         }
-        if (holds(&evidence, &by_peer[at]))
+        if (holds(&evidence, &by_peer[at]) && !is_chance(&evidence, &by_peer[at]))
             outlier->evidence[kept++] = evidence;
     }
     outlier->count = kept;

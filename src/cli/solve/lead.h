@@ -49,6 +49,7 @@ void try_by_signature(const Lead *parent);
 bool try_next_position(const Lead *lead, Scope scope);
 bool try_any_position(const Lead *lead, Scope scope);
 void try_frontier(const Lead *lead);
+void try_onward(const Lead *lead);
 bool try_position(const Lead *parent, int position, Scope scope);
 
 /* The moves for the length and the filler. */

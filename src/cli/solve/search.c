@@ -143,6 +143,7 @@ static const struct {
     {flood, 0.1f},
     {try_frontier, 0.15f},
     {try_usual_lengths, 0.2f},
+    {try_onward, 0.22f},
     {sweep_next_widely, 0.25f},
     {flood_widely, 0.3f},
     {try_fillers, 0.35f},

@@ -78,10 +78,16 @@ static bool stands_apart(const Run *run, Misses misses) {
     return is_as_the_user_said(run, misses) || ends_differently(run, misses) || own;
 }
 
+/* After a blank, say, or the end of a colour such as ESC[31m. */
+static bool begins_word(const char *text, const char *at) {
+    return at == text || !isalpha((unsigned char)at[-1]) ||
+           (at[-1] == 'm' && at - 1 > text && isdigit((unsigned char)at[-2]));
+}
+
 static bool has_word(const char *text, const char *const *beginnings) {
     for (; *beginnings; beginnings++)
         for (const char *at = text; (at = strcasestr(at, *beginnings)); at++)
-            if (at == text || !isalpha((unsigned char)at[-1]))
+            if (begins_word(text, at))
                 return true;
     return false;
 }
