@@ -304,6 +304,15 @@ static bool is_as_expected(const Run *run, const void *data) {
     return shows_signature(expectation->signature, run, expectation->base);
 }
 
+/* Now and then a comparison with a random value, such as malloc's key, matches in part. */
+static bool repeats(const Run *run, const Expectation *expectation) {
+    Batch batch = {0};
+    const Run *again = batch_add_anew(&batch, run->guess);
+    const Run *base = batch_add_anew(&batch, expectation->base->guess);
+    batch_run(&batch);
+    return shows_signature(expectation->signature, again, base);
+}
+
 /* The position at which a flood's first telling character tells, with the run that shows it. */
 static const Run *find_by_flood(const Lead *lead, const Expectation *expectation, int *position) {
     Positions positions = unsettled_positions(&lead->guess);
@@ -334,7 +343,8 @@ void try_by_signature(const Lead *parent) {
         run = batch_run_until(&batch, is_as_expected, &expectation);
     }
     /* A blank has to pass the controls of a full sweep. */
-    if (run && run->guess[position] != ' ' && may_stand_at(run->guess[position], position)) {
+    if (run && run->guess[position] != ' ' && may_stand_at(run->guess[position], position) &&
+        repeats(run, &expectation)) {
         Lead lead = lead_with(parent, position, run, expectation.base, TRUST_SURE);
         search_offer(&lead);
     }

@@ -11,7 +11,8 @@ enum { USUAL_LENGTHS = 50, SPIKES_TO_FOLLOW = 4 };
 /* Whether the last character is wanted at the end, as a closing brace is, and not where it stands.
  */
 static bool closes_guess(const Guess *guess) {
-    if (guess->length + 2 > MAX_LENGTH || *settings.suffix)
+    if (guess->length + 2 > MAX_LENGTH || *settings.suffix ||
+        guess->trust[guess->length - 1] == TRUST_OPEN)
         return false;
     Guess stays = guess_resized(guess, guess->length + 2, 0);
     Guess moves = guess_resized(guess, guess->length + 2, 1);
@@ -127,7 +128,7 @@ static void offer_other_room(const Lead *lead) {
         offer_length(lead, guess->length < MAX_LENGTH / 2 ? 2 * guess->length + 8 : MAX_LENGTH,
                      moving_tail(lead), 0.1f);
     else if (lead->length_weight < 1)
-        offer_length(lead, 2 * guess->length, suffix, 0.5f);
+        offer_length(lead, 2 * guess->length, closes_guess(guess) ? 1 : suffix, 0.5f);
     if (guess_found_count(guess)) {
         Guess trimmed = guess_trimmed(guess);
         Lead shorter = lead_of_length(lead, trimmed.length, guess_known_tail(guess), 0);
