@@ -1,6 +1,7 @@
 /* Password checks in the styles of reversing challenges: challenges CHECK [READER [ARGUMENT]].
  * Each takes ANSWER and nothing else, unless its comment says otherwise. */
 #include <ctype.h>
+#include <emmintrin.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -257,6 +258,15 @@ static bool by_words(const char *text) {
     return has_length(text) && !memcmp(text, ANSWER, LENGTH);
 }
 
+/* As clang inlines a memcmp of 32 bytes. For an answer that is shorter. */
+__attribute__((target("sse2"))) static bool by_vectors(const char *text) {
+    static char wanted[LENGTH + 32] = ANSWER;
+    const __m128i *left = (const __m128i *)text, *right = (const __m128i *)wanted;
+    __m128i low = _mm_cmpeq_epi8(_mm_loadu_si128(left), _mm_loadu_si128(right));
+    __m128i high = _mm_cmpeq_epi8(_mm_loadu_si128(left + 1), _mm_loadu_si128(right + 1));
+    return _mm_movemask_epi8(_mm_and_si128(low, high)) == 0xffff;
+}
+
 /* The program itself does the same for any guess, but has libc pad a number further. */
 static bool in_library(const char *text) {
     char line[64];
@@ -433,7 +443,7 @@ static bool lingers(const char *text) {
     CHECK(chained) CHECK(ties) CHECK(decoy) CHECK(staged) CHECK(serial) CHECK(bytecode) \
     CHECK(by_strcmp) CHECK(by_memcmp) CHECK(by_words) CHECK(in_library) CHECK(constant_time) \
     CHECK(last_unbranched) CHECK(encoded) CHECK(grouped) CHECK(braced) CHECK(lower_case) \
-    CHECK(hashed_rest) CHECK(returns_true) CHECK(asks_again) \
+    CHECK(hashed_rest) CHECK(returns_true) CHECK(asks_again) CHECK(by_vectors) \
     CHECK(partly_constant) CHECK(talkative) CHECK(crashes) CHECK(spins) LINUX_CHECKS(CHECK)
 /* clang-format on */
 

@@ -52,6 +52,8 @@ class Search(solving.TestCase):
                                ("by_words", "comparisons")]:
             self.assertEqual(self.solves(challenges(), check, options=FEW)["counted"], counted)
         self.solves_each("by_strcmp", "by_memcmp")
+        answer = "fl{a_Z_9_make_a_ZZ}"
+        self.solves(challenges(answer=answer), "by_vectors", answer=answer, options=FEW)
 
     def test_crashes_and_hangs(self):
         for check in "crashes", "spins", "blocks":

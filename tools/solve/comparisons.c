@@ -29,6 +29,11 @@ static void count_low_ones(UINT32 *slot, UINT32 mask) {
     *slot += __builtin_ctzll(~(UINT64)mask);
 }
 
+static void count_low_bytes(UINT32 *slot, const UINT8 *vector, UINT32 size, UINT32 wanted) {
+    for (UINT32 i = 0; i < size && vector[i] == wanted; i++)
+        ++*slot;
+}
+
 static UINT32 *slot_of(INS ins) {
     return slot_for(SCOPE_COMPARISONS, INS_Address(ins));
 }
@@ -85,7 +90,21 @@ static void instrument_result(INS ins, void (*count)(UINT32 *, UINT32), REG resu
                    result, IARG_END);
 }
 
-void count_comparisons(BBL bbl) {
+/* clang compares up to four vectors, joins the results, and tests only that. */
+static void instrument_vectors_before(INS ins) {
+    for (int left = 16; left && INS_Valid(ins = INS_Prev(ins)); left--) {
+        OPCODE opcode = INS_Opcode(ins);
+        bool gives_ones = opcode == XED_ICLASS_PCMPEQB || opcode == XED_ICLASS_VPCMPEQB;
+        bool gives_zeros = opcode == XED_ICLASS_PXOR || opcode == XED_ICLASS_VPXOR;
+        REG result = gives_ones || gives_zeros ? INS_OperandReg(ins, 0) : REG_INVALID();
+        if (REG_is_xmm(result) || REG_is_ymm(result))
+            INS_InsertCall(ins, IPOINT_AFTER, (AFUNPTR)count_low_bytes, IARG_PTR, slot_of(ins),
+                           IARG_REG_CONST_REFERENCE, result, IARG_UINT32, REG_Size(result),
+                           IARG_UINT32, gives_ones ? 0xff : 0, IARG_END);
+    }
+}
+
+void count_comparisons(BBL bbl, Scope scope) {
     for (INS ins = BBL_InsHead(bbl); INS_Valid(ins); ins = INS_Next(ins)) {
         switch (INS_Opcode(ins)) {
         case XED_ICLASS_CMP:
@@ -107,6 +126,11 @@ void count_comparisons(BBL bbl) {
         case XED_ICLASS_PMOVMSKB:
         case XED_ICLASS_VPMOVMSKB:
             instrument_result(ins, count_low_ones, INS_OperandReg(ins, 0));
+            __attribute__((fallthrough));
+        case XED_ICLASS_PTEST:
+        case XED_ICLASS_VPTEST:
+            if (scope == SCOPE_PROGRAM) /* such calls are slow, and libc has no need of them */
+                instrument_vectors_before(ins);
             break;
         default:
             break;

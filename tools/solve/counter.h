@@ -12,7 +12,7 @@ UINT32 *slot_for(Scope scope, ADDRINT address);
 void clear_counts(void);
 
 /* Counts the bytes that match in the block's wide comparisons. */
-void count_comparisons(BBL bbl);
+void count_comparisons(BBL bbl, Scope scope);
 
 /* Forks a run for each request, from the program's entry. */
 void serve_runs(void);

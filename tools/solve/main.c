@@ -68,7 +68,7 @@ static void on_trace(TRACE trace, void *unused) {
         UINT32 *slot = slot_for(scope, BBL_Address(bbl));
         BBL_InsertCall(bbl, IPOINT_BEFORE, (AFUNPTR)count, IARG_PTR, slot, IARG_UINT32,
                        BBL_NumIns(bbl), IARG_END);
-        count_comparisons(bbl);
+        count_comparisons(bbl, scope);
     }
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     int peer;
     Pair again, known, open[OPEN_CONTROLS];
+    Pair recent[OPEN_CONTROLS];    /* at the positions found last, if too few are open */
     Pair disturbed[OPEN_CONTROLS]; /* in their own place, with another open position changed */
     const Run *cut_short; /* for a blank: the guess that ends before it, which is all scanf reads */
 } Controls;
@@ -46,6 +47,18 @@ static int known_position(const Lead *lead, int position, char suspect, char pee
     return NO_POSITION;
 }
 
+static void add_recent(Batch *batch, const Lead *lead, int position, char suspect, char peer,
+                       Pair recent[OPEN_CONTROLS]) {
+    const Guess *guess = &lead->guess;
+    for (int count = 0; count < OPEN_CONTROLS && lead && lead->position != NO_POSITION;
+         lead = lead->parent) {
+        int at = lead->position;
+        if (at != position && at != lead->parent->position && at < guess->length &&
+            guess->text[at] != suspect && guess->text[at] != peer)
+            recent[count++] = pair_at(batch, guess, at, suspect, peer);
+    }
+}
+
 static Controls run_controls(const Lead *lead, int position, const Run *suspect_run,
                              const Run *peer_run, bool may_be_hash) {
     const Guess *guess = &lead->guess;
@@ -67,6 +80,8 @@ static Controls run_controls(const Lead *lead, int position, const Run *suspect_
         int at = others.items[(2 * i + 1) * others.count / (2 * OPEN_CONTROLS)];
         controls.open[i] = pair_at(&batch, guess, at, suspect, peer);
     }
+    if (others.count < OPEN_CONTROLS)
+        add_recent(&batch, lead, position, suspect, peer, controls.recent);
     for (int i = 0; may_be_hash && others.count > 1 && i < MIN(others.count, OPEN_CONTROLS); i++)
         controls.disturbed[i] =
             disturbed_pair(&batch, *guess, others.items[i], position, suspect, peer);
@@ -100,6 +115,11 @@ static bool holds(const Evidence *evidence, const Controls *controls) {
         return false;
     if (controls->cut_short &&
         !run_excess(controls->again.suspect, controls->cut_short, evidence->slot))
+        return false;
+    int repeats = 0;
+    for (int i = 0; i < OPEN_CONTROLS; i++)
+        repeats += excess_in(controls->recent[i], evidence->slot) == again;
+    if (repeats == OPEN_CONTROLS)
         return false;
     /* At one or two open positions the character may be right as well. */
     bool shows_everywhere = true, shows_strongly = false;

@@ -259,8 +259,10 @@ static Verdict verdict_on_whole(const Guess *guess, const Run *run, Misses misse
     bool is_content = !complains(run, misses);
     if (!has_twins(guess, run))
         return is_content ? VERDICT_RIGHT : VERDICT_DOUBTFUL;
-    bool is_preferred = praises(run, misses) || complains(misses.first, (Misses){run, run});
-    return is_content && is_preferred ? VERDICT_LIKELY : VERDICT_WRONG;
+    if (is_content && praises(run, misses))
+        return VERDICT_LIKELY;
+    const Run *miss = misses_at(guess, position_of_commonest(guess)).first;
+    return is_content && complains(miss, (Misses){run, run}) ? VERDICT_DOUBTFUL : VERDICT_WRONG;
 }
 
 /* The length, or some character too, makes no difference. */

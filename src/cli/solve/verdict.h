@@ -6,7 +6,8 @@
 
 typedef enum {
     VERDICT_WRONG,
-    /* Every character matters, but the program complains or crashes, as it might at a decoy. */
+    /* Every character matters, but the program complains or crashes, as it might at a decoy. Or it
+     * is noncommittal, and the guess is one of several. */
     VERDICT_DOUBTFUL,
     /* The program seems content, but with other guesses too, so there may be more to find. */
     VERDICT_LIKELY,
