@@ -282,10 +282,11 @@ void try_frontier(const Lead *lead) {
 
 /* A second pass over the guess comes to characters that were only good enough for the first. */
 void try_onward(const Lead *lead) {
+    enum { POSITIONS_ONWARD = 5 }; /* past a separator, and a few that are right by chance */
     if (lead->position == NO_POSITION || lead->parent->position == NO_POSITION)
         return;
     int step = lead->position < lead->parent->position ? -1 : 1;
-    for (int i = 1; i <= POSITIONS_TO_FOLLOW; i++) {
+    for (int i = 1; i <= POSITIONS_ONWARD; i++) {
         int position = lead->position + i * step;
         if (position < 0 || position >= lead->guess.length ||
             (lead->guess.trust[position] == TRUST_SURE &&

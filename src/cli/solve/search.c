@@ -79,6 +79,14 @@ static void consider(const Lead *lead, Leniency leniency) {
 static void consider_trimmed_first(const Lead *lead, Leniency leniency) {
     Lead trimmed = *lead;
     trimmed.guess = guess_trimmed(&lead->guess);
+    Lead without_blank = trimmed;
+    int last = trimmed.guess.length - 1;
+    /* To scanf a blank ends the guess, so it can pass for the last character. */
+    if (!settings.length && last > 0 && trimmed.guess.text[last] == ' ' &&
+        trimmed.guess.trust[last] != TRUST_GIVEN) {
+        without_blank.guess = guess_resized(&trimmed.guess, last, 0);
+        consider(&without_blank, leniency);
+    }
     if (!settings.length)
         consider(&trimmed, leniency);
     consider(lead, leniency);
