@@ -36,7 +36,7 @@ UNCOMPARED = re.compile(rb"""(?xs)
 """)
 FAR_RETURNS = b"\xca", b"\xcb", b"\xcf"
 # Processors take some of these that the decoder rejects: new extensions, and reserved bits.
-MAY_BE_REJECTED = (b"\xc4", b"\xc5", b"\x62", b"\xd5",
+MAY_BE_REJECTED = (b"\x8f", b"\xc4", b"\xc5", b"\x62", b"\xd5",
                    b"\x0f\x00", b"\x0f\x20", b"\x0f\x22", b"\x0f\x38")
 NARROW_BRANCH = re.compile(rb"(?s)\x66[\x26\x2e\x36\x3e\x40-\x4f\x64-\x67\xf0\xf2\xf3]*"
                            rb"([\x70-\x7f\xc2\xc3\xe0-\xe3\xe8\xe9\xeb\xff]|\x0f[\x80-\x8f])")
