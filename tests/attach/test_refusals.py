@@ -49,6 +49,16 @@ class Refusals(targets.TestCase):
             with self.subTest(words):
                 self.is_refused([harness.HATPIN, *words.split()], phrase)
 
+    def test_process_execs_while_its_threads_are_being_stopped(self):
+        home = self.scratch()
+        process = self.start(self.program("restless"), cwd=home)
+        # A tool that never starts, so that the process keeps up its pace.
+        command = attach_command(process, "-do", "exit_at_image")
+        for _ in range(40):
+            self.assertRegex(self.is_refused(command).stderr, "called exec|status 3")
+        (home / "stop").touch()
+        self.assertEqual(process.wait(harness.TIMEOUT), 0)
+
     def test_ended_process(self):
         process = self.spawn("true")
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)

@@ -57,7 +57,7 @@ static void check_seccomp(Halt *halt, int thread, bool despite_seccomp) {
 
 /* Before the pause, since /proc is slow. */
 static void check_running_threads(Halt *halt, bool despite_seccomp) {
-    Numbers ids = target_list(halt->target, "task");
+    Numbers ids = target_threads(halt->target);
     for (size_t i = 0; i < ids.count; i++)
         check_seccomp(halt, ids.items[i], despite_seccomp);
     free(ids.items);
@@ -65,8 +65,8 @@ static void check_running_threads(Halt *halt, bool despite_seccomp) {
 
 static void check_stopped_threads(Halt *halt, bool despite_seccomp) {
     int id = halt->target->id;
-    if (!halt->count)
-        refuse(halt, text_format("process %d has ended; check the id with ps", id));
+    if (!halt->count || target_has_changed(halt->target))
+        refuse(halt, target_change_message(halt->target));
     if (halt->job_is_stopped)
         refuse(halt, text_format("process %d is stopped; let it go on with kill -CONT first", id));
     check_seccomp(halt, halt->threads[0].id, despite_seccomp);
@@ -127,7 +127,7 @@ static void restore_signal_state(Boot *boot) {
 
 /* Both lists are in ascending order. */
 static void close_new_descriptors(Boot *boot) {
-    Numbers before = boot->descriptors_before, now = target_list(boot->halt.target, "fd");
+    Numbers before = boot->descriptors_before, now = target_descriptors(boot->halt.target);
     for (size_t i = 0, old = 0; i < now.count; i++) {
         while (old < before.count && before.items[old] < now.items[i])
             old++;
@@ -295,11 +295,10 @@ Engine attach(Target *target, const EngineCommand *command, bool despite_seccomp
     check_running_threads(&boot.halt, despite_seccomp);
     halt_all(&boot.halt);
     check_stopped_threads(&boot.halt, despite_seccomp);
-    /* The process may have exec'd, or been attached to, while the tool was being compiled. */
-    char byte;
-    if (!target_read(target, &byte, boot.halt.threads[0].registers.rip, 1) ||
-        engine_find(target).control)
-        refuse(&boot.halt, text_format("process %d changed meanwhile; try again", target->id));
+    if (engine_find(target).control)
+        refuse(&boot.halt, text_format("another hatpin has just entered process %d; run hatpin "
+                                       "detach %d first",
+                                       target->id, target->id));
     if (!halt_borrow_first(&boot.halt, NULL))
         refuse(&boot.halt, text_format("process %d has no code that makes a system call; launch "
                                        "it under hatpin instead",
@@ -307,7 +306,7 @@ Engine attach(Target *target, const EngineCommand *command, bool despite_seccomp
     boot.guest_threads = boot.halt.count;
     boot.maps_before = target_maps(target);
     boot.room = room_find(&boot.maps_before, target->word_size);
-    boot.descriptors_before = target_list(target, "fd");
+    boot.descriptors_before = target_descriptors(target);
     const char *problem = load_engine(&boot.halt, &boot.room, command, &boot.loaded);
     if (problem)
         give_up(&boot, problem);

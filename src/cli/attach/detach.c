@@ -55,7 +55,8 @@ static Role role_of(const Target *target, const Engine *engine, const Tracee *tr
 }
 
 /* Natively the signal would be fatal. A stopped thread that has yet to see a detach cannot go
- * native before it takes the signal, nor let the others. */
+ * native before it takes the signal, nor let the others. One that has it blocked may be about to
+ * exec, which would leave it pending for the next program. */
 static bool request_on(Target *target, const Engine *engine, int thread) {
     Halt halt = {.target = target, .waits_its_turn = true};
     if (!halt_thread(&halt, thread))
@@ -64,7 +65,8 @@ static bool request_on(Target *target, const Engine *engine, int thread) {
     siginfo_t info = {.si_signo = INTERRUPT_SIGNAL, .si_code = SI_QUEUE};
     info.si_ptr = guest_pointer(engine->control);
     bool is_due = !is_stopped && engine_state(target, engine) == ENGINE_RUNNING &&
-                  role_of(target, engine, &halt.threads[0]) == ROLE_GUEST;
+                  role_of(target, engine, &halt.threads[0]) == ROLE_GUEST &&
+                  !(halt.threads[0].mask & SIGNAL_BIT(INTERRUPT_SIGNAL));
     long result =
         is_due ? RAW_SYSCALL(SYS_rt_tgsigqueueinfo, target->id, thread, info.si_signo, &info) : 0;
     halt_release(&halt);
@@ -78,7 +80,7 @@ static bool request_on(Target *target, const Engine *engine, int thread) {
 }
 
 static void request(Target *target, const Engine *engine) {
-    Numbers threads = target_list(target, "task");
+    Numbers threads = target_threads(target);
     for (size_t i = 0; i < threads.count && !request_on(target, engine, threads.items[i]); i++)
         continue;
     free(threads.items);

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "base/fail.h"
 #include "cli/attach/ptrace.h"
@@ -11,23 +12,25 @@
 
 volatile int user_interrupted;
 
-static sigset_t child_signal(void) {
+static sigset_t only_signal(int number) {
     sigset_t set;
     sigemptyset(&set);
-    sigaddset(&set, SIGCHLD);
+    sigaddset(&set, number);
     return set;
 }
 
-/* A thread that execs waits until we have reaped the others. */
+/* A thread that execs waits until we have reaped the others, those taken off our list included. */
 static void reap_ended(const Halt *halt) {
-    for (size_t i = 0; i < halt->count; i++)
-        if (thread_has_ended(halt->threads[i].id))
-            waitpid(halt->threads[i].id, NULL, __WALL | WNOHANG);
+    Numbers ids = target_threads(halt->target);
+    for (size_t i = 0; i < ids.count; i++)
+        if (thread_has_ended(ids.items[i]))
+            waitpid(ids.items[i], NULL, __WALL | WNOHANG);
+    free(ids.items);
 }
 
 int await_stop(const Halt *halt, int thread, bool may_be_interrupted) {
     const struct timespec patience = {.tv_nsec = 20000000};
-    const sigset_t children = child_signal();
+    const sigset_t children = only_signal(SIGCHLD);
     const double eager_until = clock_seconds() + 0.0002;
     for (int status;;) {
         int found = waitpid(thread, &status, __WALL | WNOHANG);
@@ -103,18 +106,43 @@ static void settle(Halt *halt, size_t from) {
              halt->target->id);
 }
 
+/* Set only while we are inside PTRACE_SEIZE, so the handler may call anything. */
+static const Halt *volatile seizing;
+
+static void reap_while_seizing(int number) {
+    (void)number;
+    if (seizing)
+        reap_ended(seizing);
+}
+
+/* PTRACE_SEIZE waits for an exec that is under way, and that exec for us to reap the threads that
+ * we hold. The kernel restarts the call after any signal, so only a handler can break the circle.
+ */
+static void reap_periodically(bool is_on) {
+    const struct timeval period = {.tv_usec = is_on ? 20000 : 0};
+    const sigset_t alarm = only_signal(SIGALRM);
+    sigaction(SIGALRM,
+              &(struct sigaction){.sa_handler = reap_while_seizing, .sa_flags = SA_RESTART}, NULL);
+    sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
+/* A first thread that another's exec has ended refuses too, and its id then passes to that other.
+ * So one refusal proves nothing. */
 static long seize_in_turn(const Halt *halt, int id) {
     const double patience_seconds = 2, poll_seconds = 0.002;
     double deadline = halt->waits_its_turn && !halt->count ? clock_seconds() + patience_seconds : 0;
-    for (;; nap(poll_seconds)) {
+    for (bool is_retry = false;; is_retry = true, nap(poll_seconds)) {
+        seizing = halt;
         long result = trace(PTRACE_SEIZE, id, 0, PTRACE_O_TRACESYSGOOD);
-        if (result != -EPERM || clock_seconds() > deadline || thread_has_ended(id))
+        seizing = NULL;
+        if (result != -EPERM || (is_retry && clock_seconds() > deadline) || thread_has_ended(id))
             return result;
     }
 }
 
 static void seize(Halt *halt, int id, size_t first_unsettled) {
-    const sigset_t children = child_signal();
+    const sigset_t children = only_signal(SIGCHLD);
     if (!halt->count) {
         signal(SIGCHLD, SIG_DFL);
         sigprocmask(SIG_BLOCK, &children, NULL);
@@ -143,7 +171,7 @@ bool halt_thread(Halt *halt, int id) {
 void halt_all(Halt *halt) {
     for (bool found_new = true; found_new;) {
         size_t before = halt->count;
-        Numbers ids = target_list(halt->target, "task");
+        Numbers ids = target_threads(halt->target);
         size_t left_alone = 0, wanted = 0;
         /* /proc is slow, so it is read before any of these stands still. */
         for (size_t i = 0; i < ids.count; i++) {
@@ -154,8 +182,10 @@ void halt_all(Halt *halt) {
             else
                 ids.items[wanted++] = ids.items[i];
         }
+        reap_periodically(true);
         for (size_t i = 0; i < wanted; i++)
             seize(halt, ids.items[i], before);
+        reap_periodically(false);
         free(ids.items);
         found_new = halt->count > before;
         settle(halt, before);
@@ -163,6 +193,9 @@ void halt_all(Halt *halt) {
         found_new |= status_number(halt->target->id, "Threads", 10) >
                      halt->count + left_alone + !is_held(halt, halt->target->id);
     }
+    /* An exec that was under way has killed those that had stopped, and may not be over yet. */
+    if (halt->count && trace(PTRACE_GETREGS, halt->threads[0].id, 0, (uintptr_t) & (Registers){0}))
+        halt->count = 0;
     if (halt->count)
         halt->target->thread = halt->threads[0].id;
 }

@@ -68,8 +68,11 @@ void load_check_files(const Target *target, const EngineCommand *command) {
     words_add(&needed_files, "/proc/version");
     for (char **path = needed_files.items; *path; path++) {
         struct stat seen;
-        if (lstat(target_path(target, text_format("root%s", *path)), &seen))
-            fail(EXIT_HATPIN_FAILED, "%s", out_of_reach(target, *path, strerror(errno)));
+        if (!lstat(target_path(target, text_format("root%s", *path)), &seen))
+            continue;
+        const char *problem = out_of_reach(target, *path, strerror(errno));
+        bool is_gone = thread_has_ended(target->thread) || target_has_changed(target);
+        fail(EXIT_HATPIN_FAILED, "%s", is_gone ? target_change_message(target) : problem);
     }
 }
 

@@ -59,9 +59,9 @@ bool thread_is_kernels(int thread) {
            flags & (IO_WORKER | KERNEL_THREAD);
 }
 
-Numbers target_list(const Target *target, const char *folder) {
+static Numbers list_numbers(const char *folder) {
     Numbers list = {0};
-    DIR *entries = opendir(target_path(target, folder));
+    DIR *entries = opendir(folder);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         if (!isdigit((unsigned char)entry->d_name[0]))
             continue;
@@ -73,10 +73,40 @@ Numbers target_list(const Target *target, const char *folder) {
     return list;
 }
 
+/* By the process's id, which outlasts any of its threads. */
+Numbers target_threads(const Target *target) {
+    return list_numbers(text_format("/proc/%d/task", target->id));
+}
+
+Numbers target_descriptors(const Target *target) {
+    return list_numbers(target_path(target, "fd"));
+}
+
+/* The first entry of a narrow vector fills one wide word. Unlike the program's file, the vector is
+ * also right for a program that hatpin has launched. 0 until an exec has filled it in. */
+static int word_size_of(const Target *target) {
+    uint64_t first = 0;
+    target_read_file(target, "auxv", &first, sizeof first);
+    return first > UINT32_MAX ? 4 : first ? 8 : 0;
+}
+
+/* A dead descriptor reads as empty, where a live one gives an error for address 0. */
+bool target_has_changed(const Target *target) {
+    char byte;
+    return target->memory >= 0 && !pread(target->memory, &byte, 1, 0);
+}
+
+const char *target_change_message(const Target *target) {
+    return text_format("process %d ended or called exec meanwhile; try again if it still runs",
+                       target->id);
+}
+
 void target_refuse(const Target *target, int thread, int error) {
     char scope = '0';
     int tracer = (int)status_number(thread, "TracerPid", 10);
     read_file("/proc/sys/kernel/yama/ptrace_scope", &scope, 1);
+    if (target_has_changed(target))
+        fail(EXIT_HATPIN_FAILED, "%s", target_change_message(target));
     if (error == ESRCH || error == ENOENT)
         fail(EXIT_HATPIN_FAILED, "there is no process %d; check the id with ps", target->id);
     if (tracer)
@@ -98,14 +128,6 @@ void target_refuse(const Target *target, int thread, int error) {
          target->id, strerror(error));
 }
 
-/* The first entry of a narrow vector fills one wide word. Unlike the program's file, the vector is
- * also right for a program that hatpin has launched. */
-static int word_size_of(const Target *target) {
-    uint64_t first = 0;
-    target_read_file(target, "auxv", &first, sizeof first);
-    return first > UINT32_MAX ? 4 : 8;
-}
-
 void target_read_auxv(const Target *target, uint64_t auxv[AUXV_WORDS]) {
     const size_t size = target->word_size;
     uint8_t bytes[AUXV_WORDS * sizeof *auxv] = {0};
@@ -116,25 +138,47 @@ void target_read_auxv(const Target *target, uint64_t auxv[AUXV_WORDS]) {
     }
 }
 
+/* Through a live thread. Gives 0 or an errno: ESRCH if there is none, EAGAIN within an exec. */
+static int open_memory(Target *target) {
+    Numbers threads = target_threads(target);
+    target->thread = target->id;
+    for (size_t i = 0; i < threads.count && thread_has_ended(target->thread); i++)
+        target->thread = threads.items[i];
+    free(threads.items);
+    if (thread_has_ended(target->thread))
+        return ESRCH;
+    int memory = open(target_path(target, "mem"), O_RDWR | O_CLOEXEC);
+    if (memory < 0)
+        return errno;
+    target->word_size = word_size_of(target);
+    if (!target->word_size) {
+        close(memory);
+        return EAGAIN;
+    }
+    target->memory = memory;
+    return 0;
+}
+
 Target target_open(int id) {
-    Target target = {.id = id, .thread = id};
+    enum { TRIES = 10 };
+    Target target = {.id = id, .thread = id, .memory = -1};
     int process = (int)status_number(id, "Tgid", 10);
-    if (!process)
-        target_refuse(&target, id, ESRCH);
-    if (process != id)
+    if (process && process != id)
         fail(EXIT_HATPIN_FAILED, "%d is a thread of process %d; give that id", id, process);
     if (id == getpid() || thread_is_kernels(id))
         fail(EXIT_HATPIN_FAILED, "%d is not a program that hatpin can enter; check the id", id);
-    Numbers threads = target_list(&target, "task");
-    for (size_t i = 0; i < threads.count && thread_has_ended(target.thread); i++)
-        target.thread = threads.items[i];
-    free(threads.items);
-    if (thread_has_ended(target.thread))
+    /* During an exec, /proc may show no thread or half a program. */
+    int error = open_memory(&target);
+    for (int tries = 1; error && tries < TRIES; tries++) {
+        nap(0.001);
+        error = open_memory(&target);
+    }
+    if (error == ESRCH && process)
         fail(EXIT_HATPIN_FAILED, "process %d has ended; check the id with ps", id);
-    target.memory = open(target_path(&target, "mem"), O_RDWR | O_CLOEXEC);
-    if (target.memory < 0)
-        target_refuse(&target, target.thread, errno);
-    target.word_size = word_size_of(&target);
+    if (error == EAGAIN)
+        fail(EXIT_HATPIN_FAILED, "%s", target_change_message(&target));
+    if (error)
+        target_refuse(&target, target.thread, error);
     return target;
 }
 

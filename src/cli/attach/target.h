@@ -14,6 +14,9 @@ typedef struct {
 
 /* Fails unless the process exists and the caller may ptrace it. */
 Target target_open(int id);
+/* Whether it has ended or exec'd since it was opened, and what to say then. */
+bool target_has_changed(const Target *target);
+const char *target_change_message(const Target *target);
 /* Fails with the reason why ptrace gave this error. */
 _Noreturn void target_refuse(const Target *target, int thread, int error);
 
@@ -29,8 +32,8 @@ typedef struct {
     size_t count;
 } Numbers;
 
-/* The entries of a folder such as "task" or "fd". */
-Numbers target_list(const Target *target, const char *folder);
+Numbers target_threads(const Target *target);
+Numbers target_descriptors(const Target *target);
 Maps target_maps(const Target *target);
 void target_add_arguments(const Target *target, Words *words);
 /* In 64-bit words, for any program. */
