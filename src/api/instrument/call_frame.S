@@ -52,14 +52,19 @@ call_frame_call:
         .size   call_frame_call, . - call_frame_call
 
 /* A thunk is one call, whose return address tells which thunk it was. */
+        .section .data.rel.ro, "aw"
+        .balign 8
         .globl  call_frame_thunks
         .hidden call_frame_thunks
 call_frame_thunks:
         .rept   THUNK_COUNT
-        call    enter_thunk
+        call    [rip + thunk_target]
         .endr
+thunk_target:
+        .quad   enter_thunk
         .size   call_frame_thunks, . - call_frame_thunks
 
+        .text
         .type   enter_thunk, @function
 enter_thunk:
         .cfi_startproc

@@ -8,7 +8,7 @@
 #define FRAME_STACK 200
 #define FRAME_BYTES 712
 #define THUNK_COUNT 4096
-#define THUNK_BYTES 5
+#define THUNK_BYTES 6
 
 #ifndef __ASSEMBLER__
 #include "hatpin.h"
@@ -49,7 +49,13 @@ static inline void call_frame_push(CallFrame *frame, uint64_t value, bool is_flo
 void call_frame_call(AFUNPTR function, CallFrame *frame);
 
 /* Functions of any signature. Each passes its own address, its register arguments and the place of
- * its stack arguments to thunk_entered, and returns the results that this leaves in the frame. */
-extern const uint8_t call_frame_thunks[THUNK_COUNT][THUNK_BYTES];
+ * its stack arguments to thunk_entered, and returns the results that this leaves in the frame.
+ * They run from a copy, at any address. */
+typedef struct {
+    uint8_t thunks[THUNK_COUNT][THUNK_BYTES];
+    void (*target)(void);
+} ThunkCode;
+
+extern const ThunkCode call_frame_thunks;
 void thunk_entered(const uint8_t *thunk, CallFrame *frame, const void *stack_arguments);
 #endif

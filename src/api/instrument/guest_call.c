@@ -1,6 +1,8 @@
 #include "api/instrument/guest_call.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "api/context.h"
 #include "api/instrument/site.h"
@@ -155,10 +157,23 @@ typedef struct {
 static Thunk thunks[THUNK_COUNT];
 static size_t thunk_count;
 
+static const ThunkCode *thunk_code;
+
+/* A tool for i386 may keep a thunk's address in an ADDRINT, and libc's memory is low for it. */
+static const ThunkCode *copy_thunk_code(const char *call) {
+    ThunkCode *copy =
+        mmap(NULL, sizeof *copy, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    TOOL_CHECK(copy != MAP_FAILED, "%s: no memory is left; raise the limit or use less", call);
+    *copy = call_frame_thunks;
+    if (mprotect(copy, sizeof *copy, PROT_READ | PROT_EXEC))
+        fail(EXIT_HATPIN_FAILED, "%s: cannot make memory executable: %s", call, strerror(errno));
+    return copy;
+}
+
 /* Null for any other function. */
 static const Thunk *thunk_at(const void *function) {
-    size_t number = ((uintptr_t)function - (uintptr_t)call_frame_thunks) / THUNK_BYTES;
-    return number < THUNK_COUNT ? &thunks[number] : NULL;
+    size_t number = ((uintptr_t)function - (uintptr_t)thunk_code) / THUNK_BYTES;
+    return number < thunk_count ? &thunks[number] : NULL;
 }
 
 VOID PIN_CallApplicationFunction(const CONTEXT *context, THREADID thread, CALLINGSTD_TYPE standard,
@@ -195,9 +210,11 @@ AFUNPTR guest_function_thunk(GuestAddress entry, const Signature *signature, con
     TOOL_CHECK(number < THUNK_COUNT,
                "%s: over %d routines are replaced this way; use RTN_ReplaceSignature for the rest",
                call, THUNK_COUNT);
+    if (!thunk_code)
+        thunk_code = copy_thunk_code(call);
     thunk_count += number == thunk_count;
     thunks[number] = (Thunk){entry, signature};
-    return (AFUNPTR)call_frame_thunks[number];
+    return (AFUNPTR)thunk_code->thunks[number];
 }
 
 /* Those past the known parameters are passed on as words, since the function may be variadic. */

@@ -19,7 +19,7 @@ static_assert(REG_EDI == 3 && REG_EAX == 10 && REG_SEG_CS == 11 && REG_EFLAGS ==
 static_assert(REG_EIP == 18 && REG_AL == 19 && REG_BP == 31 && REG_MM0 == 37, "");
 static_assert(REG_XMM0 == 45 && REG_YMM0 == 53 && REG_GAX == REG_EAX && REG_GR_LAST == REG_EAX, "");
 static_assert(SYS_exit == 1 && __NR_read == 3 && SYS_socketcall == 102 && SYS_mmap2 == 192, "");
-static_assert(sizeof(vm86_struct) > 0, "");
+static_assert(sizeof(vm86_struct) > 0 && PROT_SEM == 8 && MAP_HUGE_2MB == 0x54000000, "");
 static_assert(sizeof(FXSAVE) == 512 && offsetof(FXSAVE, _ds) == 20, "");
 
 static KNOB<ADDRINT> start(KNOB_MODE_WRITEONCE, "pintool", "start", "0xfffffff0", "an address");
@@ -78,6 +78,12 @@ static void check_utilities() {
     EXPECT(sizes[0] == 1 && sizes[2] == 1);
 }
 
+static ADDRINT original_malloc, last_block;
+
+static ADDRINT replaced_malloc(USIZE size) {
+    return last_block = ((ADDRINT(*)(USIZE))original_malloc)(size);
+}
+
 // The program is given a pointer to the tool's stack.
 static void call_puts(const CONTEXT *context, THREADID thread, ADDRINT function, ADDRINT text) {
     check_memory();
@@ -85,12 +91,15 @@ static void call_puts(const CONTEXT *context, THREADID thread, ADDRINT function,
     snprintf(line, sizeof line, "from %s", (char *)text);
     PIN_CallApplicationFunction(context, thread, CALLINGSTD_CDECL, (AFUNPTR)function, nullptr,
                                 PIN_PARG(void), PIN_PARG(char *), line, PIN_PARG_END());
+    EXPECT(strncmp((char *)last_block, line, strlen(line)) == 0); // the buffer of its stdout
 }
 
 static void on_image(IMG image, void *) {
     RTN exit = RTN_FindByName(image, "exit");
     if (!RTN_Valid(exit))
         return;
+    original_malloc =
+        (ADDRINT)RTN_ReplaceProbed(RTN_FindByName(image, "malloc"), (AFUNPTR)replaced_malloc);
     RTN_Open(exit);
     RTN_InsertCall(exit, IPOINT_BEFORE, (AFUNPTR)call_puts, IARG_CONST_CONTEXT, IARG_THREAD_ID,
                    IARG_ADDRINT, RTN_Address(RTN_FindByName(image, "puts")), IARG_ADDRINT,
