@@ -14,8 +14,7 @@
 #define ENTRY_CALL_SITE 4 /* the one real call that stands for the guest's call at this address */
 #define ENTRY_REPEAT 5    /* a rep instruction past its first iteration */
 #define ENTRY_ORIGINAL 6  /* the guest's code at an intercepted address */
-#define ENTRY_LEAF 7 /* no way in: says that callers may do this short routine's work themselves   \
-                      */
+#define ENTRY_LEAF 7      /* no way in: callers may do this short routine's work themselves */
 
 /* Indirect branches go through these, at the start of each generation. */
 #define TARGET_TABLE_SLOTS 65536
