@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,11 +93,26 @@ static int start_crowd(void) {
     return error;
 }
 
+static sigjmp_buf before_fault;
+
+static void go_back(int number) {
+    siglongjmp(before_fault, 1);
+}
+
+static void *fault_for_ever(void *address) {
+    signal(SIGSEGV, go_back);
+    sigsetjmp(before_fault, 1);
+    *(volatile int *)address = 1;
+    abort();
+}
+
 static int set_up(const char *how) {
     pthread_t thread;
     signal(SIGTRAP, see_signal);
     if (!strcmp(how, "crowded"))
         return start_crowd();
+    if (!strcmp(how, "faulting"))
+        return pthread_create(&thread, NULL, fault_for_ever, NULL);
     if (!strcmp(how, "filtered"))
         return install_filter();
     if (!strcmp(how, "scattered"))

@@ -264,6 +264,12 @@ class Attaching(targets.TestCase):
         self.assertEqual(footprint(process), before)
         self.ends_well(process)
 
+    def test_thread_is_stopped_between_a_fault_and_its_handler(self):
+        process = self.start(self.idle(), "faulting")
+        for _ in range(15):
+            self.succeeds([*attach_command(process), "--for", "0"])
+        self.ends_well(process)
+
     def test_signal_during_the_pause_still_interrupts_the_call(self):
         process = self.start_waiting("pause")
         self.attach(process, "-do", "signal")

@@ -125,8 +125,7 @@ bool halt_borrow_first(Halt *halt, const Ledger *avoided) {
 static bool is_own_signal(const Halt *halt, int number) {
     siginfo_t info = {0};
     trace(PTRACE_GETSIGINFO, halt->threads[0].id, 0, (uintptr_t)&info);
-    return number == SIGABRT ||
-           (SIGNAL_BIT(number) & (FAULT_SIGNALS | SIGNAL_BIT(SIGSYS)) && info.si_code > 0);
+    return number == SIGABRT || is_fault(&info);
 }
 
 Stop halt_step(Halt *halt, int signal, bool may_be_interrupted) {

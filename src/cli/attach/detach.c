@@ -79,11 +79,14 @@ static bool request_on(Target *target, const Engine *engine, int thread) {
     return is_due;
 }
 
-static void request(Target *target, const Engine *engine) {
+/* False if no thread could be asked just now. */
+static bool request(Target *target, const Engine *engine) {
     Numbers threads = target_threads(target);
-    for (size_t i = 0; i < threads.count && !request_on(target, engine, threads.items[i]); i++)
-        continue;
+    bool is_sent = false;
+    for (size_t i = 0; i < threads.count && !is_sent; i++)
+        is_sent = request_on(target, engine, threads.items[i]);
     free(threads.items);
+    return is_sent;
 }
 
 static void pause_or_give_up(const Target *target) {
@@ -99,10 +102,8 @@ static void await_detached(Target *target, const Engine *engine) {
     const double seconds_between_requests = 0.25;
     double next_request = 0;
     for (EngineState state; (state = engine_state(target, engine)) != ENGINE_DETACHED;) {
-        if (state == ENGINE_RUNNING && clock_seconds() >= next_request) {
-            request(target, engine);
+        if (state == ENGINE_RUNNING && clock_seconds() >= next_request && request(target, engine))
             next_request = clock_seconds() + seconds_between_requests;
-        }
         pause_or_give_up(target);
     }
 }

@@ -59,6 +59,29 @@ int await_interrupt(const Halt *halt, int thread, bool may_be_interrupted) {
     return status;
 }
 
+static bool has_pending_fault(int thread) {
+    siginfo_t queued[16];
+    struct __ptrace_peeksiginfo_args range = {.nr = COUNT_OF(queued)};
+    for (long count;
+         (count = trace(PTRACE_PEEKSIGINFO, thread, (uintptr_t)&range, (uintptr_t)queued)) > 0;
+         range.off += count)
+        for (const siginfo_t *info = queued; info < queued + count; info++)
+            if (is_fault(info) && !(get_mask(thread) & SIGNAL_BIT(info->si_signo)))
+                return true;
+    return false;
+}
+
+/* A stop overtakes the signal of a fault that came just before it. Left pending, that would hit
+ * whatever code the thread is given next, so the thread first goes on into its handler. */
+static int await_clean_stop(const Halt *halt, int thread) {
+    for (;;) {
+        int status = await_interrupt(halt, thread, !halt->first_is_borrowed);
+        if (status <= 0 || WSTOPSIG(status) != SIGTRAP || !has_pending_fault(thread))
+            return status;
+        trace(PTRACE_CONT, thread, 0, 0);
+    }
+}
+
 /* The kernel would abort a restartable sequence only if the thread resumed inside it. */
 static void abort_sequence(const Target *target, Tracee *tracee) {
     struct __ptrace_rseq_configuration configuration = {0};
@@ -89,7 +112,7 @@ static void settle(Halt *halt, size_t from) {
     bool gives_up = false;
     for (size_t i = from; i < halt->count; i++) {
         Tracee tracee = halt->threads[i];
-        int status = await_interrupt(halt, tracee.id, !halt->first_is_borrowed);
+        int status = await_clean_stop(halt, tracee.id);
         gives_up |= status == WAIT_INTERRUPTED;
         if (status <= 0 || trace(PTRACE_GETREGS, tracee.id, 0, (uintptr_t)&tracee.registers))
             continue;
@@ -131,7 +154,7 @@ static void reap_periodically(bool is_on) {
  * So one refusal proves nothing. */
 static long seize_in_turn(const Halt *halt, int id) {
     const double patience_seconds = 2, poll_seconds = 0.002;
-    double deadline = halt->waits_its_turn && !halt->count ? clock_seconds() + patience_seconds : 0;
+    double deadline = halt->waits_its_turn ? clock_seconds() + patience_seconds : 0;
     for (bool is_retry = false;; is_retry = true, nap(poll_seconds)) {
         seizing = halt;
         long result = trace(PTRACE_SEIZE, id, 0, PTRACE_O_TRACESYSGOOD);

@@ -27,6 +27,11 @@ static inline bool is_event_stop(int status) {
     return status >> 16 == PTRACE_EVENT_STOP;
 }
 
+/* Raised by the thread's own instruction, and not sent. */
+static inline bool is_fault(const siginfo_t *info) {
+    return info->si_code > 0 && SIGNAL_BIT(info->si_signo) & (FAULT_SIGNALS | SIGNAL_BIT(SIGSYS));
+}
+
 enum { WAIT_ENDED = 0, WAIT_INTERRUPTED = -1 };
 
 /* Gives the status of the stop. A first thread's end is not reported while others live, so the wait
