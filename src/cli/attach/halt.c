@@ -60,7 +60,7 @@ int await_interrupt(const Halt *halt, int thread, bool may_be_interrupted) {
 }
 
 static bool has_pending_fault(int thread) {
-    siginfo_t queued[16];
+    siginfo_t queued[16] = {0};
     struct __ptrace_peeksiginfo_args range = {.nr = COUNT_OF(queued)};
     for (long count;
          (count = trace(PTRACE_PEEKSIGINFO, thread, (uintptr_t)&range, (uintptr_t)queued)) > 0;
