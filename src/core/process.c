@@ -184,6 +184,11 @@ void process_detach_thread(Thread *thread) {
         return;
     }
     system_await_detach();
+    /* A caught signal is delivered first. Handed back, it would lose its place in the queue. */
+    if (thread->cpu.attention & ATTEND_SIGNAL) {
+        thread_attend(thread, ATTEND_DETACH);
+        return;
+    }
     thread->awaits_detach = true;
     while (!__atomic_load_n(&released, __ATOMIC_SEQ_CST)) {
         engine_lock();

@@ -67,6 +67,9 @@ void system_prepare_detach(void) {
     /* Ignoring a signal discards it, so no late interrupt reaches the guest's own handler. */
     RAW_SYSCALL(SYS_rt_sigaction, INTERRUPT_SIGNAL, &(Action){.handler = HANDLER_IGNORE}, NULL,
                 sizeof(SignalSet));
+    FOR_EACH_THREAD(thread) {
+        __atomic_store_n(&thread->interrupt_in_flight, 0, __ATOMIC_SEQ_CST);
+    }
     signals_hand_actions_to_kernel(signal_state(current_thread())->actions, ~(SignalSet)0);
     limits_apply_for_real(current_thread());
     /* After PIN_Detach the tool's own threads go on. */

@@ -1,6 +1,7 @@
 """Attaching to running processes, and leaving them."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -155,11 +156,29 @@ class Attaching(targets.TestCase):
             self.answers(process)
         self.ends_well(process)
 
+    def survives_visits(self, doing, count):
+        process = self.start(self.program("lively"), doing)
+        for _ in range(count):
+            self.succeeds([harness.HATPIN, "--pid", process.pid, "--for", "0.01"])
+        self.ends_well(process)
+
+    def test_a_child_that_is_in_exec_outlives_the_detach(self):
+        self.survives_visits("spawning", 30)
+
+    def test_a_signalfd_never_shows_the_detach(self):
+        self.survives_visits("reading", 1)
+
+    def test_queued_signals_keep_their_order(self):
+        self.survives_visits("queueing", 50)
+
     def test_first_thread_has_ended(self):
         process = self.start(self.idle(), "headless")
         targets.wait_until(lambda: "zombie" in proc(process, "status").read_text())
-        result = self.succeeds([*attach_command(process), "--for", "0"])
-        self.assertEqual(records(result.stdout, "attaching"), [["1", "1"]])
+        command = [*attach_command(process), "--for", "0"]
+        if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [6, 9]:
+            self.is_refused(command, "first thread", "Linux 6.9")
+        else:
+            self.assertEqual(records(self.succeeds(command).stdout, "attaching"), [["1", "1"]])
         self.ends_well(process)
 
     def test_the_kernels_worker_threads_are_left_alone(self):
@@ -204,11 +223,13 @@ class Attaching(targets.TestCase):
     def test_timeout_does_not_start_over(self):
         targets.witness()
         process = self.start_waiting("poll")
+        began = time.monotonic()
         time.sleep(1)
         self.attach(process)
+        if_started_over = time.monotonic() - began + 1.5
         result, _, seconds = targets.read_line(process.stdout).split()
         self.assertEqual(result, "0")
-        self.assertTrue(1.5 <= float(seconds) < 2.5, seconds)
+        self.assertTrue(1.5 <= float(seconds) < if_started_over - 0.1, seconds)
 
     def test_wait_that_the_kernel_has_restarted_before(self):
         targets.witness()

@@ -287,6 +287,10 @@ const char *load_engine(Halt *halt, Room *room, const EngineCommand *command,
     }
     long bias = map_loader(stack, room);
     long socket = syscall_failed(bias) ? bias : pass_streams(stack);
+    if (socket == -EINVAL && halt->target->thread != halt->target->id)
+        return text_format("the first thread of process %d has ended, and attaching to the others "
+                           "needs Linux 6.9; launch the program under hatpin instead",
+                           halt->target->id);
     if (syscall_failed(socket))
         return lack_of_room(halt->target, socket);
     describe_process(halt, attachment, (int)socket);

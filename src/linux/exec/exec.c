@@ -20,6 +20,7 @@
 #include "linux/exec/inheritance.h"
 #include "linux/identity/identity.h"
 #include "linux/load/executable.h"
+#include "linux/signal/state.h"
 #include "linux/wine/wine.h"
 
 enum {
@@ -66,9 +67,12 @@ static long pass(Exec *exec, Syscall *call) {
     engine_lock();
     if (hooks.before_exec)
         hooks.before_exec();
+    signal_state(call->thread)->is_in_exec = true;
     engine_unlock();
     going_native = exec->goes_native;
-    return syscall_pass_exec(call);
+    long result = syscall_pass_exec(call);
+    signal_state(call->thread)->is_in_exec = false;
+    return result;
 }
 
 static bool is_relative_to_descriptor(const GuestPath *path) {

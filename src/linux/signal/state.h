@@ -45,6 +45,7 @@ typedef struct {
     SignalSet mask;
     SignalSet waiting_mask; /* that of an interrupted sigsuspend or its kin, if `was_waiting` */
     bool was_waiting;
+    bool is_in_exec; /* an interrupt would stay pending, and kill the next program */
     stack_t alternate;
     uint64_t trap, error, fault_address; /* of the last fault: every frame shows them */
     Caught fault, sent;
@@ -78,6 +79,9 @@ void signals_unblock(Thread *thread);
 /* Hands a signal back to the kernel, for this thread. */
 void signal_requeue(const siginfo_t *info);
 void signals_requeue_all(SignalState *state);
+/* Whether this result is a signalfd's report of the engine's own interrupt. */
+bool interrupt_was_read(const Syscall *call, long result);
+
 SyscallHandler handle_sigprocmask, handle_sigpending, handle_sigtimedwait, handle_wait_with_mask;
 
 /* calls.c */

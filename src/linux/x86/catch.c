@@ -4,6 +4,7 @@
 #include "linux/signal/catch.h"
 
 #include <string.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 
 #include "core/system.h"
@@ -27,6 +28,8 @@ static const char interrupt_cookie;
 void system_interrupt(Thread *thread) {
     siginfo_t info = {.si_signo = INTERRUPT_SIGNAL, .si_code = SI_QUEUE};
     info.si_ptr = (void *)&interrupt_cookie;
+    if (signal_state(thread)->is_in_exec)
+        return;
     if (RAW_SYSCALL(SYS_rt_tgsigqueueinfo, thread->process_id, thread->system_id, INTERRUPT_SIGNAL,
                     &info))
         __atomic_store_n(&thread->interrupt_in_flight, 0, __ATOMIC_SEQ_CST);
@@ -37,6 +40,13 @@ static bool is_interrupt(const siginfo_t *info) {
     return info->si_signo == INTERRUPT_SIGNAL &&
            ((info->si_code == SI_QUEUE && info->si_ptr == &interrupt_cookie) ||
             (info->si_code == SI_USER && !info->si_pid && current_thread()->interrupt_in_flight));
+}
+
+bool interrupt_was_read(const Syscall *call, long result) {
+    struct signalfd_siginfo info;
+    return call->number == SYS_read && result == sizeof info &&
+           guest_read(&info, call->arguments[1], sizeof info) &&
+           info.ssi_signo == INTERRUPT_SIGNAL && info.ssi_ptr == (uintptr_t)&interrupt_cookie;
 }
 
 static bool detach_requested;

@@ -33,6 +33,8 @@ long syscall_pass(Syscall *call) {
     long result = (call->abi == SYSCALL_ABI_64 ? gate_syscall : gate_int80)(
         syscall_given_number(call), call->arguments);
     thread_unhalt(thread);
+    if (thread->cpu.attention & ATTEND_DETACH && interrupt_was_read(call, result))
+        return SYSCALL_NOT_STARTED;
     /* Only a detach interrupts a call without a signal for the guest. */
     bool only_detaching =
         (thread->cpu.attention & (ATTEND_DETACH | ATTEND_SIGNAL)) == ATTEND_DETACH;
