@@ -9,7 +9,9 @@ enum { XSAVE_BASE_BYTES = 576, COMPONENT_AVX = 2, COMPONENT_PKRU = 9, XSAVE_LEAF
 
 Features features;
 
-_Static_assert(offsetof(Features, tracks_vector_use) == 4 && offsetof(Features, has_avx) == 5,
+_Static_assert(offsetof(Features, tracks_vector_use) == 4 && offsetof(Features, has_avx) == 5 &&
+                   offsetof(Features, moved_components) == 6 &&
+                   offsetof(Features, component_offset) == 8,
                "switch.S uses these offsets");
 
 typedef struct {
@@ -49,6 +51,15 @@ static void detect_layout(uint32_t enabled) {
     }
 }
 
+/* glibc's string functions leave these in use for good. Intel's processors before AVX-VNNI lower
+ * their clock for 512-bit moves. */
+static uint8_t components_to_move(bool is_amd) {
+    enum { MASKS_AND_HIGH_REGISTERS = 1 << 5 | 1 << 7, AVX_VNNI = 1 << 4 };
+    bool is_possible =
+        features.vector_components & MASKS_AND_HIGH_REGISTERS && read_leaf(7, 0).ebx & bit_AVX512BW;
+    return is_possible && (is_amd || read_leaf(7, 1).eax & AVX_VNNI) ? MASKS_AND_HIGH_REGISTERS : 0;
+}
+
 void features_detect(bool has_base_instructions) {
     enum { UMIP = 1 << 2 };
     if (!(read_leaf(1, 0).ecx & bit_OSXSAVE))
@@ -59,7 +70,9 @@ void features_detect(bool has_base_instructions) {
     features.has_avx = enabled >> COMPONENT_AVX & 1;
     features.tracks_vector_use = features.has_avx && read_leaf(XSAVE_LEAF, 1).eax & 4;
     features.has_base_instructions = has_base_instructions;
-    features.has_narrow_syscall = features.loop_is_fast = read_leaf(0, 0).ebx == signature_AMD_ebx;
+    bool is_amd = read_leaf(0, 0).ebx == signature_AMD_ebx;
+    features.has_narrow_syscall = features.loop_is_fast = is_amd;
+    features.moved_components = components_to_move(is_amd);
     features.has_umip = read_leaf(7, 0).ecx & UMIP;
     features.mxcsr_mask = read_mxcsr_mask();
 }

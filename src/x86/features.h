@@ -4,9 +4,14 @@
 #include "x86/machine.h"
 
 typedef struct {
-    uint32_t vector_components; /* those of VECTOR_COMPONENTS that are enabled; switch.S reads it */
-    bool tracks_vector_use;     /* xgetbv says which components are in use; switch.S reads it */
-    bool has_avx;               /* switch.S reads it */
+    /* switch.S reads these five. */
+    uint32_t vector_components; /* those of VECTOR_COMPONENTS that are enabled */
+    bool tracks_vector_use;     /* xgetbv says which components are in use */
+    bool has_avx;
+    uint8_t moved_components; /* the masks and zmm16 to zmm31, if moves save them best; else 0 */
+    uint16_t component_offset[8];
+
+    uint16_t component_bytes[8];
     bool has_base_instructions; /* rdgsbase and its kin */
     bool loop_is_fast;          /* the loop instruction is one operation, as on AMD's */
     bool has_narrow_syscall;    /* 32-bit code has syscall, as on AMD's, and not sysenter */
@@ -14,7 +19,6 @@ typedef struct {
     uint32_t mxcsr_mask;
     uint32_t frame_components, frame_bytes; /* of the XSAVE image in a signal frame */
     uint32_t pkru_offset;                   /* in that image; 0 without protection keys */
-    uint16_t component_offset[8], component_bytes[8];
 } Features;
 
 extern Features features;

@@ -14,7 +14,14 @@
 
 #define TRAP_FLAG 0x100
 #define FLAGS_THAT_C_NEEDS_CLEAR 0x40400 /* DF and AC */
+#define SSE 2
 #define BEYOND_SSE 0xe5
+
+#define ENABLED_COMPONENTS dword ptr [rip + features]
+#define TRACKS_VECTOR_USE byte ptr [rip + features + 4]
+#define HAS_AVX byte ptr [rip + features + 5]
+#define MOVED_COMPONENTS byte ptr [rip + features + 6]
+#define OFFSET_OF_COMPONENT(number) word ptr [rip + features + 8 + 2 * (number)]
 
 .macro for_each_gpr action
     .set number, 0
@@ -32,50 +39,84 @@
     mov \register, GPR(number)
 .endm
 
+/* The mask registers and zmm16 to zmm31. Changes rcx. */
+.macro for_each_high_register action
+    movzx ecx, OFFSET_OF_COMPONENT(5)
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    \action kmovq, k\n, (8 * \n)
+    .endr
+    movzx ecx, OFFSET_OF_COMPONENT(7)
+    .irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    \action vmovdqa64, zmm\n, (64 * (\n - 16))
+    .endr
+.endm
+.macro store_high move, register, offset
+    \move SLOT(rcx + CPU_VECTORS + \offset), \register
+.endm
+.macro load_high move, register, offset
+    \move \register, SLOT(rcx + CPU_VECTORS + \offset)
+.endm
+
 /* Saves the vector state and gives C code the one it expects, but leaves the xmm registers as they
  * are. XSAVE with XRSTOR costs several times more than the moves, so it is kept for a guest that
- * has more than SSE in use. Changes rax, rcx and rdx. */
+ * has more in use than SSE and the high registers. Changes rax, rcx and rdx. */
 .macro save_vectors
-    cmp byte ptr [rip + features + 4], 0
+    cmp TRACKS_VECTOR_USE, 0
     je 1f
     mov ecx, 1
     xgetbv
-    test al, BEYOND_SSE
-    jnz 1f
+    and eax, BEYOND_SSE
+    jz 4f
+    cmp al, MOVED_COMPONENTS
+    jne 1f
+    for_each_high_register store_high
+4:
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps XMM(\n), xmm\n
     .endr
     stmxcsr MXCSR
-    mov qword ptr IN_USE, 2
+    or eax, SSE
+    mov IN_USE, rax
     jmp 3f
-1:  mov eax, [rip + features]
+1:  mov eax, ENABLED_COMPONENTS
     xor edx, edx
     xsave64 SLOT(CPU_VECTORS)
     test byte ptr IN_USE, 1
     jz 2f
     fninit
-2:  cmp byte ptr [rip + features + 5], 0
+2:  cmp HAS_AVX, 0
     je 3f
     vzeroupper
 3:  ldmxcsr [rip + initial_mxcsr]
 .endm
 
+/* Only XRSTOR can clear a component that the guest does not use and the engine has. */
 .macro load_vectors
-    cmp byte ptr [rip + features + 4], 0
+    cmp TRACKS_VECTOR_USE, 0
     je 1f
-    cmp qword ptr IN_USE, 2
+    mov eax, IN_USE
+    xor eax, SSE
+    jz 3f
+    cmp al, MOVED_COMPONENTS
     jne 1f
-    vzeroupper
+3:  vzeroupper
     mov ecx, 1
     xgetbv
+    mov ecx, IN_USE
+    not ecx
+    and eax, ecx
     test al, BEYOND_SSE
     jnz 1f
+    cmp ecx, ~SSE
+    je 4f
+    for_each_high_register load_high
+4:
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps xmm\n, XMM(\n)
     .endr
     ldmxcsr MXCSR
     jmp 2f
-1:  mov eax, [rip + features]
+1:  mov eax, ENABLED_COMPONENTS
     xor edx, edx
     xrstor64 SLOT(CPU_VECTORS)
 2:
@@ -134,7 +175,7 @@ label cache_resume_end
     mov dword ptr SLOT(CPU_EXIT), EXIT_TO_PC
     push 2
     popf
-    mov eax, [rip + features]
+    mov eax, ENABLED_COMPONENTS
     xor edx, edx
     xrstor64 [rip + initial_vectors]
     jmp .Ldispatch
