@@ -53,10 +53,10 @@ static void detect_layout(uint32_t enabled) {
 
 /* glibc's string functions leave these in use for good. Intel's processors before AVX-VNNI lower
  * their clock for 512-bit moves. */
-static uint8_t components_to_move(bool is_amd) {
+static uint8_t components_to_move(Leaf extensions, bool is_amd) {
     enum { MASKS_AND_HIGH_REGISTERS = 1 << 5 | 1 << 7, AVX_VNNI = 1 << 4 };
     bool is_possible =
-        features.vector_components & MASKS_AND_HIGH_REGISTERS && read_leaf(7, 0).ebx & bit_AVX512BW;
+        features.vector_components & MASKS_AND_HIGH_REGISTERS && extensions.ebx & bit_AVX512BW;
     return is_possible && (is_amd || read_leaf(7, 1).eax & AVX_VNNI) ? MASKS_AND_HIGH_REGISTERS : 0;
 }
 
@@ -72,8 +72,9 @@ void features_detect(bool has_base_instructions) {
     features.has_base_instructions = has_base_instructions;
     bool is_amd = read_leaf(0, 0).ebx == signature_AMD_ebx;
     features.has_narrow_syscall = features.loop_is_fast = is_amd;
-    features.moved_components = components_to_move(is_amd);
-    features.has_umip = read_leaf(7, 0).ecx & UMIP;
+    Leaf extensions = read_leaf(7, 0);
+    features.moved_components = components_to_move(extensions, is_amd);
+    features.has_umip = extensions.ecx & UMIP;
     features.mxcsr_mask = read_mxcsr_mask();
 }
 
